@@ -1,0 +1,1 @@
+"""QPI Console: data-quality checks on a warehouse."""

@@ -1,0 +1,1 @@
+"""Every change: role check, validation, write and audit entry in one transaction."""

@@ -1,0 +1,1 @@
+"""Incidents, and the delivery of alerts."""

@@ -1,0 +1,1 @@
+"""Check one QPI, given a warehouse and its history. No store."""

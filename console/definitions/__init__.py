@@ -1,0 +1,1 @@
+"""The QPI definition, and reading and writing it as YAML."""

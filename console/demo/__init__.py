@@ -1,0 +1,1 @@
+"""A generated retail warehouse, with its QPIs and their history."""

@@ -1,0 +1,1 @@
+"""The few expressions in which engines differ."""

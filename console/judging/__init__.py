@@ -1,0 +1,1 @@
+"""Limits, baselines and scores: from measurements to an outcome."""

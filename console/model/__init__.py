@@ -1,0 +1,1 @@
+"""Frozen values for the words of the product. No I/O."""

@@ -1,0 +1,62 @@
+"""Errors, each worded for the user where its cause is known. A door turns them into its own form."""
+
+from collections.abc import Iterable
+
+from console.model.findings import Finding
+
+
+class QpiError(Exception):
+    """Anything that a user can read and act on."""
+
+
+class Refused(QpiError):
+    """Nothing ran and nothing changed."""
+
+
+class Invalid(Refused):
+    """A definition or request with blocking findings."""
+
+    def __init__(self, findings: Iterable[Finding]) -> None:
+        self.findings = tuple(findings)
+        super().__init__("\n".join(str(finding) for finding in self.findings))
+
+
+class NotFound(Refused):
+    """What was named does not exist."""
+
+
+class Conflict(Refused):
+    """Somebody else changed it first."""
+
+
+class AlreadyRunning(Conflict):
+    def __init__(self, message: str = "Another execution is already running.") -> None:
+        super().__init__(message)
+
+
+class NotSignedIn(Refused):
+    """No valid sign-in or token, where one is needed."""
+
+
+class Forbidden(Refused):
+    """The role does not allow it."""
+
+
+class CheckError(QpiError):
+    """A check, or one of its rules, could not reach a verdict. The outcome is Error."""
+
+
+class QueryError(CheckError):
+    """The warehouse refused one statement. The session can still be used."""
+
+
+class WarehouseUnavailable(CheckError):
+    """The warehouse is missing, unreachable or was lost."""
+
+
+class TimedOut(CheckError):
+    """The time allowed ran out, and the query was cancelled."""
+
+
+class Cancelled(CheckError):
+    """The run was ended from outside, and the query was cancelled."""

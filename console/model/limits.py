@@ -1,0 +1,20 @@
+"""The stated limits on definitions and results. Input past one is refused; output past one is cut and says so."""
+
+FILE_BYTES = 5_000_000
+NESTING = 30
+YAML_NODES = 500_000
+SQL_CHARACTERS = 100_000
+MESSAGE_CHARACTERS = 2_000
+NAME_CHARACTERS = 120
+RULES = 1_000
+SEGMENTS = 1_000
+LISTED_VALUES = 5_000
+SAMPLE_ROWS = 1_000
+KNOWN_ROWS = 10_000
+BACKTEST_BATCHES = 10_000
+
+
+def clipped(text: str, limit: int = MESSAGE_CHARACTERS) -> str:
+    """Text that any store can hold: no NUL or lone surrogate, and no longer than the limit."""
+    text = text[: limit + 1].replace("\0", "\ufffd").encode(errors="replace").decode()
+    return text if len(text) <= limit else text[: limit - 6] + " [cut]"

@@ -1,0 +1,187 @@
+"""What a run asks for, what its check found, and the result that every door shows."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from datetime import date, datetime
+from typing import Any
+
+from console.model.clock import iso
+from console.model.history import Measurement
+from console.model.outcomes import Mode, Outcome, State, Trigger
+
+
+@dataclass(frozen=True)
+class Selection:
+    """Which rows a run looks at, and whether it counts. Without a mode, the QPI's default applies."""
+
+    mode: Mode | None = None
+    column: str | None = None
+    lower: str | None = None
+    upper: str | None = None
+    skip_scoring: bool = False
+
+    @property
+    def counts(self) -> bool:
+        """Whether the run may be a last result, and enter scores, baselines and incidents."""
+        return self.mode is not Mode.SELECTIVE and not self.skip_scoring
+
+
+@dataclass(frozen=True)
+class Bounds:
+    """The rows that a run looked at: lower <= column < upper, where None is open."""
+
+    column: str
+    lower: str | None
+    upper: str | None
+
+
+@dataclass(frozen=True, slots=True)
+class Band:
+    """An inclusive stretch of values, where None is open."""
+
+    low: float | None
+    high: float | None
+
+    def holds(self, value: float) -> bool:
+        return (self.low is None or value >= self.low) and (self.high is None or value <= self.high)
+
+
+@dataclass(frozen=True, slots=True)
+class RuleResult:
+    """One rule's verdict on one segment."""
+
+    name: str
+    kind: str
+    outcome: Outcome
+    message: str
+    table: str | None = None
+    column: str | None = None
+    segment: Mapping[str, Any] | None = None
+    value: float | None = None
+    measured: float | None = None
+    unit: str = ""
+    """What `value` counts, for a chart's axis: "% good rows", "hours"."""
+    failed_rows: int | None = None
+    known_rows: int | None = None
+    total_rows: int | None = None
+    expected: Band | None = None
+    """The learned band."""
+    limit: Band | None = None
+    """The fixed limit for Pass."""
+    warn_limit: Band | None = None
+    score: float | None = None
+    tells_consumers: bool = False
+    """Whether its failure is for the consumers as well as the owner."""
+
+    @property
+    def identity(self) -> str:
+        """Unique in its QPI, segments aside: under a tag one rule has a result for each tagged column."""
+        return f"{self.name}@{self.table or ''}.{self.column or ''}"
+
+
+@dataclass(frozen=True)
+class Sample:
+    """Some of a rule's bad rows, and the SQL that selects them all. For signed-in users only."""
+
+    rule: str
+    table: str | None
+    sql: str
+    rows: tuple[Mapping[str, Any], ...]
+
+
+@dataclass(frozen=True)
+class ColumnProfile:
+    name: str
+    type: str
+    null_percent: float | None
+    distinct_count: int | None
+    percentiles: Mapping[str, float] = field(default_factory=dict)
+    """By percent: "5", "50", "95"."""
+    top_values: Mapping[str, int] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Profile:
+    """A dataset, or its batch, as it stood on one day."""
+
+    day: date
+    rows: int
+    columns: tuple[ColumnProfile, ...]
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """All that one check found. With the outcome Error, its run is Failed; otherwise Completed."""
+
+    outcome: Outcome
+    message: str | None = None
+    value: str | None = None
+    error: str | None = None
+    sql: tuple[str, ...] = ()
+    mode: Mode = Mode.FULL
+    bounds: Bounds | None = None
+    batch: str | None = None
+    score: float | None = None
+    rules: tuple[RuleResult, ...] = ()
+    samples: tuple[Sample, ...] = ()
+    measurements: tuple[Measurement, ...] = ()
+    """To be remembered, replacing any with the same series, segment and time."""
+    marker: str | None = None
+    """Where the incremental marker moves to, or None if it stays."""
+    held_marker: str | None = None
+    """Where it would have moved but for a Fail: releasing it moves it there."""
+    profile: Profile | None = None
+    records: str | None = None
+    """The folder that good and bad rows were written to."""
+
+
+@dataclass(frozen=True)
+class Result:
+    """A run as it is shown. A QPI that never ran has one too, with the outcome Not run and no run time."""
+
+    qpi: str
+    type: str
+    description: str
+    outcome: Outcome | None
+    run_time: datetime | None = None
+    started_at: datetime | None = None
+    finished_at: datetime | None = None
+    trigger: Trigger | None = None
+    state: State | None = None
+    mode: Mode | None = None
+    bounds: Bounds | None = None
+    skip_scoring: bool = False
+    stale: bool = False
+    terminated: bool = False
+    message: str | None = None
+    value: str | None = None
+    error: str | None = None
+    sql: tuple[str, ...] = ()
+    batch: str | None = None
+    score: float | None = None
+    records: str | None = None
+    rules: tuple[RuleResult, ...] = ()
+
+
+def result_json(result: Result) -> dict[str, Any]:
+    """The one JSON form of a result: on the command line, over HTTP and in webhooks."""
+    times = {name: time and iso(time) for name in _TIMES for time in [getattr(result, name)]}
+    return {
+        **vars(result),
+        **times,
+        "bounds": result.bounds and vars(result.bounds),
+        "sql": list(result.sql),
+        "rules": [_rule_json(rule) for rule in result.rules],
+    }
+
+
+_TIMES = ("run_time", "started_at", "finished_at")
+_PLAIN = "name kind table column segment outcome value measured unit failed_rows known_rows total_rows score message"
+
+
+def _rule_json(rule: RuleResult) -> dict[str, Any]:
+    bands = {"expected": rule.expected, "limit": rule.limit, "warn_limit": rule.warn_limit}
+    return {
+        **{name: getattr(rule, name) for name in _PLAIN.split()},
+        **{name: band and {"low": band.low, "high": band.high} for name, band in bands.items()},
+    }

@@ -1,0 +1,1 @@
+"""Rule kinds: their parameters, their SQL and their wording."""

@@ -1,0 +1,1 @@
+"""Read-only connections, one small adapter per engine."""
