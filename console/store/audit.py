@@ -1,0 +1,40 @@
+"""Writing the audit log, which is append-only."""
+
+from datetime import datetime, timedelta
+from typing import Any
+
+from sqlalchemy import Connection, select
+
+from console.model.limits import clipped
+from console.model.people import Actor
+from console.store.tables import audit_log
+
+REFUSED = "refused"
+
+
+def record(
+    connection: Connection,
+    time: datetime,
+    actor: Actor,
+    action: str,
+    *,
+    qpi: str | None = None,
+    subject: str | None = None,
+    before: Any = None,
+    after: Any = None,
+) -> None:
+    """Call it in the transaction that makes the change. `before` and `after` are JSON."""
+    entry = {"time": time, "actor": clipped(actor.name, 200), "role": actor.role, "action": action}
+    names = {"qpi": qpi and clipped(qpi, 200), "subject": subject and clipped(subject, 300)}
+    connection.execute(audit_log.insert(), {**entry, **names, "before": before, "after": after})
+
+
+def record_refusal(connection: Connection, time: datetime, actor: Actor, attempt: str, qpi: str | None) -> None:
+    """The same refusal is noted once a minute, so that a retry loop cannot fill the store."""
+    log = audit_log.c
+    recent = select(log.actor, log.subject, log.qpi).where(
+        log.time > time - timedelta(minutes=1), log.action == REFUSED
+    )
+    own = [tuple(row) for row in connection.execute(recent) if row.actor == actor.name]
+    if (actor.name, attempt, qpi) not in own and len(own) < 100:
+        record(connection, time, actor, REFUSED, qpi=qpi, subject=attempt)

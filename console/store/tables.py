@@ -1,0 +1,396 @@
+"""Every table of the store. The invariants are here, so that no Python path can break them."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from sqlalchemy import (
+    BigInteger,
+    Boolean,
+    CheckConstraint,
+    Column,
+    Date,
+    ForeignKey,
+    Index,
+    Integer,
+    MetaData,
+    Table,
+    UniqueConstraint,
+    literal_column,
+)
+
+from console.model.outcomes import INCOMPLETE, LIVE, State
+from console.store.types import Id, Json, Number, UtcTime, Words
+
+metadata = MetaData(
+    naming_convention={
+        "pk": "%(table_name)s_pkey",
+        "fk": "%(table_name)s_%(column_0_name)s_fkey",
+        "uq": "%(table_name)s_%(column_0_N_name)s_key",
+        "ix": "%(table_name)s_by_%(column_0_N_name)s",
+    }
+)
+
+
+def _table(name: str, *parts: Any) -> Table:
+    """A table with an id that is never used twice."""
+    return Table(name, metadata, Column("id", Id, primary_key=True), *parts, sqlite_autoincrement=True)
+
+
+def _required(name: str, kind: Any, **options: Any) -> Column[Any]:
+    return Column(name, kind, nullable=False, **options)
+
+
+def _belongs_to(name: str, target: str, **options: Any) -> Column[Any]:
+    return Column(name, Id, ForeignKey(target, ondelete="CASCADE"), nullable=False, **options)
+
+
+def _one_of(column: str, values: str) -> CheckConstraint:
+    return CheckConstraint(f"{column} IN {tuple(values.split())}", name=f"known_{column}")
+
+
+def _partial(name: str, *columns: Column[Any], where: Any, unique: bool = False) -> Index:
+    return Index(name, *columns, unique=unique, sqlite_where=where, postgresql_where=where)
+
+
+def _spelled_out(column: Column[Any], values: Iterable[str]) -> Any:
+    # A planner uses a partial index only where the query spells its condition out, with no parameters.
+    return column.in_([literal_column(f"'{value}'") for value in values])
+
+
+# Definitions
+
+qpis = _table(
+    "qpis",
+    _required("name", Words),
+    _required("name_key", Words, unique=True),
+    _required("definition", Json),
+    _required("version", Integer),
+    _required("origin", Words),  # "files", or "console" for an edit in the browser or over HTTP
+    _required("created_at", UtcTime),
+    _required("updated_at", UtcTime),
+    _required("updated_by", Words),
+    # Copied out of the definition, so that lists need not read it.
+    _required("type", Words),
+    _required("description", Words),
+    _required("sort_order", BigInteger),
+    Column("owner", Words),
+    _required("warehouse", Words),
+    Column("dataset", Words),
+    _required("retired", Boolean),
+    _required("external", Boolean),
+    _required("schedule_words", Words),
+    Column("paused_until", UtcTime),
+    _required("check_digest", Words),
+    # Moved on by runs.
+    Column("next_run_at", UtcTime, index=True),
+    Column("stale_at", UtcTime, index=True),  # when the last result, or the lack of any, becomes too old
+    Column("owed_run", Words),  # the trigger of a run that waits behind the live one
+)
+
+dependencies = Table(
+    "dependencies",
+    metadata,
+    _belongs_to("qpi_id", "qpis.id", primary_key=True),
+    Column("trigger", Words, primary_key=True),  # "flow", or "after" for another QPI
+    Column("name_key", Words, primary_key=True, index=True),
+    _required("name", Words),
+)
+
+library = Table(
+    "library",
+    metadata,
+    Column("kind", Words, primary_key=True),
+    Column("name", Words, primary_key=True),
+    _required("body", Json),
+    _required("origin", Words),
+    _one_of("kind", "tag snippet"),
+)
+
+flows = Table(
+    "flows",
+    metadata,
+    Column("name_key", Words, primary_key=True),
+    _required("completed_at", UtcTime),
+    _required("reported_by", Words),
+)
+
+lineage_events = Table(
+    "lineage_events",
+    metadata,
+    Column("digest", Words, primary_key=True),
+    _required("seen_at", UtcTime),
+)
+
+# Runs
+
+workers = Table(
+    "workers",
+    metadata,
+    Column("id", Words, primary_key=True),
+    _required("name", Words),
+    _required("resident", Boolean),  # whether it stays to keep the schedules, unlike `qpi run`
+    _required("started_at", UtcTime),
+    _required("seen_at", UtcTime),  # by the store's clock
+    _required("stopped", Boolean),
+)
+
+runs = _table(
+    "runs",
+    _belongs_to("qpi_id", "qpis.id"),
+    _required("run_time", UtcTime),
+    _required("state", Words),
+    Column("outcome", Words),
+    _required("counts", Boolean),
+    _required("trigger", Words),
+    Column("requested_by", Words),
+    Column("reserved_for", Words),  # the worker that is to take it, for as long as that worker lives
+    Column("worker_id", Words),
+    Column("claim", Words),
+    Column("warehouse", Words),
+    _required("queued_at", UtcTime),
+    Column("started_at", UtcTime),
+    Column("finished_at", UtcTime),
+    Column("terminated_by", Words),
+    Column("mode", Words),
+    _required("skip_scoring", Boolean),
+    Column("bounds", Json),  # as asked for while it is live, and as used once it has a verdict
+    Column("check_digest", Words),
+    Column("batch", Words),
+    Column("score", Number),
+    Column("value", Words),
+    Column("message", Words),
+    Column("error", Words),
+    Column("records", Words),
+    UniqueConstraint("qpi_id", "run_time"),
+    _one_of("state", "queued running completed failed skipped"),
+    _one_of("outcome", "pass warning fail error info"),
+    CheckConstraint("(outcome IS NOT NULL) = (state IN ('completed', 'failed'))", name="outcome_when_finished"),
+    CheckConstraint("state <> 'failed' OR outcome = 'error'", name="failed_is_error"),
+    CheckConstraint("terminated_by IS NULL OR outcome = 'error'", name="terminated_is_error"),
+    CheckConstraint("state <> 'running' OR (claim IS NOT NULL AND worker_id IS NOT NULL)", name="running_is_claimed"),
+    Index(None, "run_time"),
+)
+IS_LIVE = _spelled_out(runs.c.state, LIVE)
+IS_INCOMPLETE = _spelled_out(runs.c.state, INCOMPLETE)
+IS_SKIPPED = _spelled_out(runs.c.state, [State.SKIPPED])
+IS_RESULT = runs.c.counts & runs.c.outcome.is_not(None)
+_partial("runs_one_live", runs.c.qpi_id, where=IS_LIVE, unique=True)
+_partial("runs_incomplete", runs.c.qpi_id, runs.c.state, runs.c.run_time, where=IS_INCOMPLETE)
+_partial("runs_skipped", runs.c.run_time, runs.c.qpi_id, where=IS_SKIPPED)
+_partial("runs_results", runs.c.qpi_id, runs.c.run_time, runs.c.outcome, runs.c.score, runs.c.counts, where=IS_RESULT)
+
+run_sql = Table(
+    "run_sql",
+    metadata,
+    _belongs_to("run_id", "runs.id", primary_key=True, autoincrement=False),
+    _required("statements", Json),
+)
+
+rule_results = Table(
+    "rule_results",
+    metadata,
+    _belongs_to("run_id", "runs.id", primary_key=True),
+    Column("position", Integer, primary_key=True),
+    _required("name", Words),
+    _required("kind", Words),
+    Column("table_name", Words),
+    Column("column_name", Words),
+    Column("segment", Json),
+    _required("outcome", Words),
+    *(Column(name, Number) for name in ("value", "measured", "score")),
+    _required("unit", Words),
+    *(Column(name, BigInteger) for name in ("failed_rows", "known_rows", "total_rows")),
+    *(Column(f"{band}_{end}", Number) for band in ("expected", "limit", "warn_limit") for end in ("low", "high")),
+    Column("threshold", Words),
+    _required("tells_consumers", Boolean),
+    _required("message", Words),
+)
+
+samples = Table(
+    "samples",
+    metadata,
+    _belongs_to("run_id", "runs.id", primary_key=True),
+    Column("position", Integer, primary_key=True),
+    _required("rule", Words),
+    Column("table_name", Words),
+    _required("sql", Words),
+    _required("rows", Json),
+)
+
+# What a check remembers
+
+measurements = Table(
+    "measurements",
+    metadata,
+    _belongs_to("qpi_id", "qpis.id", primary_key=True),
+    Column("series", Words, primary_key=True),
+    Column("at", UtcTime, primary_key=True),
+    Column("digest", Words, primary_key=True),  # of the segment, which may be too long for an index
+    _required("segment", Words),
+    Column("value", Number),
+    Column("detail", Json),
+)
+
+markers = Table(
+    "markers",
+    metadata,
+    _belongs_to("qpi_id", "qpis.id", primary_key=True, autoincrement=False),
+    Column("value", Json),
+    Column("held", Json),
+    _required("moved_at", UtcTime),
+)
+
+known_rows = _table(
+    "known_rows",
+    _belongs_to("qpi_id", "qpis.id", index=True),
+    _required("rule", Words),
+    _required("row_keys", Json),
+    _required("row_count", Integer),
+    _required("reason", Words),
+    _required("accepted_by", Words),
+    _required("accepted_at", UtcTime),
+    Column("expires_at", UtcTime),
+)
+
+baseline_marks = _table(
+    "baseline_marks",
+    _belongs_to("qpi_id", "qpis.id"),
+    _required("kind", Words),
+    _required("day", Date),
+    _required("note", Words),
+    _required("marked_by", Words),
+    _required("marked_at", UtcTime),
+    _one_of("kind", "new_normal expected_day"),
+    UniqueConstraint("qpi_id", "kind", "day"),
+)
+
+profiles = Table(
+    "profiles",
+    metadata,
+    _belongs_to("qpi_id", "qpis.id", primary_key=True),
+    Column("day", Date, primary_key=True),
+    _required("row_count", BigInteger),
+    _required("column_profiles", Json),
+)
+
+# People
+
+audit_log = _table(
+    "audit_log",
+    _required("time", UtcTime, index=True),
+    _required("actor", Words, index=True),
+    _required("role", Words),
+    _required("action", Words, index=True),
+    Column("qpi", Words, index=True),
+    Column("subject", Words),  # what was acted on, where that is not a QPI: a flow, user, token or tag
+    Column("before", Json),
+    Column("after", Json),
+)
+
+users = _table(
+    "users",
+    _required("name", Words),
+    _required("name_key", Words, unique=True),
+    _required("role", Words),
+    Column("password_hash", Words),
+    Column("issuer", Words),  # with `subject`, for OpenID Connect
+    Column("subject", Words),
+    _required("created_at", UtcTime),
+    Column("signed_in_at", UtcTime),
+    _one_of("role", "viewer admin"),
+    UniqueConstraint("issuer", "subject"),
+)
+
+sign_ins = Table(
+    "sign_ins",
+    metadata,
+    Column("secret_hash", Words, primary_key=True),
+    _belongs_to("user_id", "users.id", index=True),
+    _required("created_at", UtcTime),
+    _required("expires_at", UtcTime),
+)
+
+tokens = _table(
+    "tokens",
+    _required("name", Words),
+    _required("name_key", Words, unique=True),
+    _required("role", Words),
+    _required("secret_hash", Words, unique=True),
+    _required("created_by", Words),
+    _required("created_at", UtcTime),
+    Column("used_at", UtcTime),
+    Column("expires_at", UtcTime),
+    _one_of("role", "viewer pipeline admin"),
+)
+
+one_time_links = Table(
+    "one_time_links",
+    metadata,
+    Column("secret_hash", Words, primary_key=True),
+    Column("user_id", Id, ForeignKey("users.id", ondelete="CASCADE")),  # none: it sets up the first admin
+    _required("expires_at", UtcTime),
+)
+
+failed_sign_ins = _table(
+    "failed_sign_ins",
+    _required("name_key", Words, index=True),
+    _required("address", Words),
+    _required("time", UtcTime, index=True),
+)
+
+# Incidents and alerts
+
+incidents = _table(
+    "incidents",
+    _belongs_to("qpi_id", "qpis.id", index=True),
+    _required("status", Words),
+    _required("cause", Words),  # "fail", "error" or "stale"
+    _required("severity", Words),
+    Column("owner", Words),
+    _required("summary", Words),
+    _required("opened_at", UtcTime, index=True),
+    _required("updated_at", UtcTime),
+    Column("acknowledged_by", Words),
+    Column("snoozed_until", UtcTime),
+    Column("resolved_at", UtcTime),
+    Column("resolved_by", Words),
+    _required("failed_runs", Integer),
+    _required("notified_at_runs", Integer, default=0),  # `failed_runs` at the last alert
+    _required("failing", Json, default=list),  # the rules and segments already known to fail
+    _required("told", Json, default=list),  # the channels that have heard of it
+    _required("flapping", Boolean, default=False),
+    _required("passes", Integer, default=0),  # in a row, while it is flapping
+    _one_of("status", "open acknowledged resolved"),
+    CheckConstraint("(status = 'resolved') = (resolved_at IS NOT NULL)", name="resolved_has_time"),
+)
+IS_UNRESOLVED = incidents.c.resolved_at.is_(None)
+_partial("incidents_one_unresolved", incidents.c.qpi_id, where=IS_UNRESOLVED, unique=True)
+
+incident_events = _table(
+    "incident_events",
+    _belongs_to("incident_id", "incidents.id", index=True),
+    _required("time", UtcTime),
+    _required("kind", Words),
+    Column("actor", Words),
+    _required("text", Words),
+    Column("run_time", UtcTime),
+)
+
+alerts = _table(
+    "alerts",
+    _required("uid", Words, unique=True),  # the same on every retry
+    _required("qpi", Words),  # by name: an alert outlives its QPI
+    Column("incident_id", Id, ForeignKey("incidents.id", ondelete="SET NULL"), index=True),
+    _required("channel", Words),
+    _required("event", Words),
+    _required("payload", Json),
+    _required("created_at", UtcTime),
+    _required("attempts", Integer, default=0),
+    Column("next_attempt_at", UtcTime),  # none once it is sent or given up
+    Column("claim", Words),
+    Column("claimed_until", UtcTime),
+    Column("sent_at", UtcTime),
+    Column("error", Words),
+)
+IS_WAITING = alerts.c.next_attempt_at.is_not(None)
+_partial("alerts_waiting", alerts.c.channel, alerts.c.id, where=IS_WAITING)
