@@ -1,0 +1,90 @@
+"""How far apart two distributions are, in points from 0 to 100, and the words for what moved."""
+
+import math
+from collections.abc import Mapping, Sequence
+
+from console.judging.pattern import middle
+from console.model.wording import number, number_beside
+
+Values = Mapping[str, float]
+
+
+class Shares:
+    """One distance: the percentage of rows that would have to change category."""
+
+    margin = 5.0
+
+    @staticmethod
+    def typical(shapes: Sequence[Values]) -> Values:
+        labels = sorted({label for shape in shapes for label in shape})
+        shares = {label: middle([shape.get(label, 0) for shape in shapes]) for label in labels}
+        total = math.fsum(shares.values())
+        # Medians of rare categories are 0, and none is left where the labels never repeat.
+        return {label: share / total for label, share in shares.items() if share} if total else shapes[-1]
+
+    @staticmethod
+    def distances(usual: Values, now: Values, reference: Values) -> Values:
+        return {"": 50 * math.fsum([abs(now.get(label, 0) - usual.get(label, 0)) for label in {*usual, *now}])}
+
+    @staticmethod
+    def sampling(usual: Values, rows: float) -> Values:
+        """The mean distance of a random sample, plus four of its standard deviations."""
+        variances = [max(share * (1 - share), 0) / rows for share in usual.values()]
+        mean = 0.4 * math.fsum(map(math.sqrt, variances))
+        return {"": 100 * (mean + 1.7 * math.sqrt(math.fsum(variances)) + 1 / rows)}
+
+    @staticmethod
+    def moved(usual: Values, now: Values, part: str) -> str:
+        changes = sorted((now.get(label, 0) - usual.get(label, 0), label) for label in {*usual, *now})
+        words = [
+            f"{label} {verb} from {number(100 * usual.get(label, 0), 1)}% to {number(100 * now.get(label, 0), 1)}%"
+            for (change, label), verb, sign in ((changes[-1], "rose", 1), (changes[0], "fell", -1))
+            if change * sign >= 0.0005
+        ]
+        return " and ".join(words)
+
+
+class Percentiles:
+    """A distance for each percentile: its move, as a percentage of that move plus the usual range."""
+
+    margin = 8.0
+
+    @staticmethod
+    def typical(shapes: Sequence[Values]) -> Values:
+        return {key: middle([shape[key] for shape in shapes]) for key in shapes[0]}
+
+    @staticmethod
+    def distances(usual: Values, now: Values, reference: Values) -> Values:
+        span = _span(reference)
+        return {key: _points(abs(now[key] - usual[key]), span) for key in usual}
+
+    @staticmethod
+    def sampling(usual: Values, rows: float) -> Values:
+        """Four standard errors of each percentile, with the density read from its neighbours."""
+        keys = sorted(usual, key=float)
+        limits = {}
+        for index, key in enumerate(keys):
+            below, above = keys[max(index - 1, 0)], keys[min(index + 1, len(keys) - 1)]
+            slope = abs(usual[above] - usual[below]) / ((float(above) - float(below)) / 100 or 1)
+            share = float(key) / 100
+            thinning = 4 if key in (below, above) else 1  # a tail is sparser than the stretch beside it
+            limits[key] = _points(4 * thinning * slope * math.sqrt(share * (1 - share) / rows), _span(usual))
+        return limits
+
+    @staticmethod
+    def moved(usual: Values, now: Values, part: str) -> str:
+        before, after = usual[part], now[part]
+        if before == after:
+            return ""
+        name = "the median" if part == "50" else f"the {part}th percentile"
+        verb = "rose" if after > before else "fell"
+        return f"{name} {verb} from {number_beside(before, [after])} to {number_beside(after, [before])}"
+
+
+def _span(percentiles: Values) -> float:
+    low, high = min(percentiles.values()), max(percentiles.values())
+    return max(high - low, abs(high) / 10)
+
+
+def _points(move: float, span: float) -> float:
+    return 100 / (1 + span / move) if move else 0

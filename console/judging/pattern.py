@@ -1,0 +1,141 @@
+"""Splits a history into trend, cycle, level and spread, by medians, so that bad batches move none of them."""
+
+import math
+from collections import defaultdict
+from collections.abc import Hashable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+
+DEVIATIONS = 3.0
+LEVEL_BATCHES = 5
+PEERS = 8
+HOLD = 14
+"""A shift alarms for this many batches in a row before it is taken as the new level."""
+Q = 0.75
+SLOTW = 0.5
+
+
+@dataclass(frozen=True, slots=True)
+class Pattern:
+    level: float
+    """At time 0, the batch being judged."""
+    offsets: Mapping[Hashable, float]
+    spread: float
+    """A robust standard deviation."""
+    reach: float
+    """Half the band's width."""
+    errors: Sequence[float]
+    """How far each batch was from what the ones before it led us to expect."""
+
+
+def middle(values: Iterable[float]) -> float:
+    """The median, at a third of the cost of the standard library's."""
+    ordered = sorted(values)
+    half = len(ordered) // 2
+    return (ordered[half] + ordered[~half]) / 2
+
+
+def quantile(values: Iterable[float], share: float) -> float:
+    ordered = sorted(values)
+    return ordered[int(share * (len(ordered) - 1))]
+
+
+def fit(
+    times: Sequence[float],
+    places: Sequence[float],
+    slots: Sequence[Hashable],
+    usable: Sequence[bool],
+    *,
+    slot: Hashable,
+    block: int,
+    margin: float,
+    stretch: float,
+) -> Pattern:
+    """`places` are the values on their axis, and `times` count up to 0. Only the `usable` ones are learned from."""
+    kept = [index for index, use in enumerate(usable) if use]
+    members: dict[Hashable, list[int]] = defaultdict(list)
+    for index in kept:
+        members[slots[index]].append(index)
+    slope = _slope(times, places, members.values())
+    flat = [place - slope * time for place, time in zip(places, times, strict=True)]
+    offsets = _offsets(flat, slots, kept, members, block)
+    plain = [place - offsets.get(own, 0) for place, own in zip(flat, slots, strict=True)]
+    spread = _spread(plain, kept, members, slot)
+    reach = stretch * math.hypot(margin, DEVIATIONS * spread)
+    level, errors = _follow(plain, usable, kept, reach)
+    return Pattern(level, offsets, spread, reach, errors)
+
+
+def _slope(times: Sequence[float], places: Sequence[float], groups: Iterable[Sequence[int]]) -> float:
+    """The median change from a batch to the next in its slot, if the recent changes clearly lean one way."""
+    pairs = sorted((b, a) for group in groups for a, b in pairwise(group[-29:]) if times[b] > times[a])[-28:]
+    slopes = [(places[b] - places[a]) / (times[b] - times[a]) for b, a in pairs]
+    lean = sum((slope > 0) - (slope < 0) for slope in slopes)
+    return middle(slopes) if lean**2 > 5 * len(slopes) else 0
+
+
+def _offsets(
+    flat: Sequence[float],
+    slots: Sequence[Hashable],
+    kept: Sequence[int],
+    members: Mapping[Hashable, Sequence[int]],
+    block: int,
+) -> dict[Hashable, float]:
+    """Median polish. Each slot is measured against its own week, so a change of level is not taken for a cycle."""
+    offsets = dict.fromkeys(members, 0.0)
+    if len(members) == 1:
+        return offsets
+    peers = {slot: group[-PEERS:] for slot, group in members.items()}
+    count = max(1, len(kept) // block)
+    blocks = [kept[len(kept) * n // count : len(kept) * (n + 1) // count] for n in range(count)]
+    levels = [0.0] * len(flat)
+    for _ in range(2):
+        for indexes in blocks:
+            level = middle([flat[index] - offsets[slots[index]] for index in indexes])
+            for index in indexes:
+                levels[index] = level
+        for slot, group in peers.items():
+            gaps = [flat[index] - levels[index] for index in group]
+            # Of two that disagree, believe the one more like the other slots.
+            offsets[slot] = middle([*gaps, 0] if len(gaps) == 2 else gaps)
+    return offsets
+
+
+def _spread(
+    plain: Sequence[float], kept: Sequence[int], members: Mapping[Hashable, Sequence[int]], slot: Hashable
+) -> float:
+    """From the steps between neighbours, of which a change of level spoils only one."""
+    steps = {b: abs(plain[b] - plain[a]) for a, b in pairwise(kept)}
+    if not steps:
+        return 0
+    spread = quantile(steps.values(), Q) / 1.63
+    own = [steps[index] for index in members.get(slot, ()) if index in steps]
+    if len(own) >= 4:
+        spread = max(spread, (1 - SLOTW) * spread + SLOTW * middle(own) / 0.95)
+    # The fewer the batches, the more of their noise the offsets have absorbed, and the less sure they are.
+    return spread * (len(kept) + len(members)) / max(len(kept) - len(members), len(kept) / 3)
+
+
+def _follow(
+    plain: Sequence[float], usable: Sequence[bool], kept: Sequence[int], reach: float
+) -> tuple[float, list[float]]:
+    """Walks the history as it was judged: only a batch inside the band moves the level."""
+    level = middle([plain[index] for index in kept[:HOLD]])
+    good = [level] * (LEVEL_BATCHES // 2)
+    strays: list[float] = []
+    errors = []
+    for place, use in zip(plain, usable, strict=True):
+        error = place - level
+        errors.append(error)
+        if not use:
+            continue
+        if abs(error) <= reach:
+            good.append(place)
+            strays = []
+        else:
+            strays.append(place)
+            if len(strays) < HOLD:
+                continue
+            good, strays = strays, []
+        level = middle(good[-LEVEL_BATCHES:])
+    return level, errors
