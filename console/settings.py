@@ -53,7 +53,7 @@ class FileOptions(_Section):
     date_order: Literal["dmy", "mdy", "ymd"] | None = None
     encoding: str = "utf-8-sig"
     skip_rows: int | None = None
-    skip_footer: int = 0
+    skip_footer: int | None = None
     header: bool | None = None
     null_values: tuple[str, ...] = ()
     text_columns: tuple[str, ...] = ()
@@ -62,6 +62,10 @@ class FileOptions(_Section):
         self._at_least(0, "skip_rows", "skip_footer")
         if self.delimiter is not None and (len(self.delimiter) != 1 or self.delimiter in '"\r\n'):
             raise ValueError('delimiter must be one character, such as ";" or "\\t"')
+        try:
+            "".encode(self.encoding)
+        except LookupError:
+            raise ValueError('encoding is not known. Try "cp1252" or "utf-16"') from None
 
 
 @dataclass(frozen=True)

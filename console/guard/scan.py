@@ -1,0 +1,161 @@
+"""The token scan: what is refused for its words alone, whether or not a parser knows the statement."""
+
+from collections.abc import Iterator
+
+from console.guard import vocabulary
+from console.guard.tokens import SYNTAXES, Kind, Token
+
+Fault = tuple[Token, str]
+
+_READS_ONLY = "a check may only read"
+_SET_OPERATORS = ("UNION", "ALL", "EXCEPT", "INTERSECT")
+
+
+class Scan:
+    def __init__(self, tokens: list[Token], dialect: str) -> None:
+        self.tokens = tokens
+        self.dialect = dialect if dialect in SYNTAXES else ""
+        self.keys = [token.key for token in tokens]
+        self.closing: dict[int, int] = {}
+        self.unpaired: Token | None = None
+        self.depths: list[int] = []
+        self._pair_brackets()
+
+    def key(self, index: int) -> str:
+        return self.keys[index] if 0 <= index < len(self.keys) else ""
+
+    def faults(self) -> Iterator[Fault]:
+        """Everything that writes, locks, changes settings or reaches outside."""
+        yield from self._commands()
+        yield from self._keywords()
+        yield from self._functions()
+        if self.dialect == "tsql":
+            yield from self._tsql()
+        if self.dialect == "spark":
+            yield from self._spark()
+
+    def calls(self) -> Iterator[Token]:
+        """The names of the functions that are called."""
+        for index, token in enumerate(self.tokens):
+            if token.kind not in (Kind.WORD, Kind.NAME):
+                continue
+            if self.key(index + 1) == "(":
+                after = self._after(index + 1)
+                if (self.key(after), self.key(after + 1)) != ("AS", "("):  # else a CTE with its columns
+                    yield token
+            elif self.dialect == "postgres" and self.key(index - 1) == "." and self._called_as_field(token):
+                yield token
+
+    @staticmethod
+    def _called_as_field(token: Token) -> bool:
+        """PostgreSQL reads `(x).f` as `f(x)`. Only names that no column would have are taken so."""
+        return token.text.upper().startswith(("PG_", "LO_", "DBLINK", "TS_STAT", "NEXTVAL", "SETSEED", "HTTP_GET"))
+
+    def _pair_brackets(self) -> None:
+        opened: list[int] = []
+        for index, key in enumerate(self.keys):
+            if key in ("(", "[", "{"):
+                opened.append(index)
+            elif key in (")", "]", "}"):
+                if opened and self.keys[opened[-1]] + key in ("()", "[]", "{}"):
+                    self.closing[opened.pop()] = index
+                else:
+                    self.unpaired = self.unpaired or self.tokens[index]
+            self.depths.append(len(opened))
+        if opened:
+            self.unpaired = self.unpaired or self.tokens[opened[-1]]
+
+    def _after(self, opening: int) -> int:
+        return self.closing.get(opening, len(self.keys)) + 1
+
+    def _commands(self) -> Iterator[Fault]:
+        for index in self._statement_starts():
+            if self.key(index) in vocabulary.COMMANDS:
+                yield self.tokens[index], f"{self.key(index)} is not allowed: {_READS_ONLY}"
+
+    def _statement_starts(self) -> Iterator[int]:
+        separators = (";", "->>") if self.dialect == "snowflake" else (";",)
+        for index, key in enumerate(self.keys):
+            if index == 0 or self.keys[index - 1] in separators:
+                yield from self._explained(index) if key in ("EXPLAIN", "DESCRIBE", "DESC") else [index]
+            if key == "WITH":
+                yield from self._around_ctes(index + 1 + (self.key(index + 1) == "RECURSIVE"))
+
+    def _explained(self, index: int) -> Iterator[int]:
+        """EXPLAIN ANALYZE runs its statement, which starts after any number of options."""
+        while index < len(self.keys) and self.key(index) not in (*vocabulary.QUERY_STARTS, ";"):
+            if self.key(index) not in ("ANALYZE", "ANALYSE"):
+                yield index
+            index += 1
+
+    def _around_ctes(self, name: int) -> Iterator[int]:
+        """The start of each CTE's body, and of the statement after the last."""
+        while True:
+            index = self._after(name + 1) if self.key(name + 1) == "(" else name + 1
+            if self.key(index) == "USING":  # DuckDB's USING KEY (...)
+                index = self._after(index + 2)
+            if self.key(index) != "AS":
+                return
+            while self.key(index) in ("AS", "NOT", "MATERIALIZED"):
+                index += 1
+            if self.key(index) != "(":
+                return
+            yield index + 1
+            index = self._after(index)
+            if self.key(index) != ",":
+                yield index
+                return
+            name = index + 1
+
+    def _keywords(self) -> Iterator[Fault]:
+        keywords = vocabulary.KEYWORDS | {"tsql": vocabulary.TSQL_KEYWORDS, "": {"EXECUTE"}}.get(self.dialect, set())
+        phrases = vocabulary.PHRASES | vocabulary.DIALECT_PHRASES.get(self.dialect or "snowflake", {})
+        openers = {phrase[0] for phrase in phrases}
+        explained_to = 0
+        for index, key in enumerate(self.keys):
+            if key in openers:
+                for phrase, effect in phrases.items():
+                    if tuple(self.keys[index : index + len(phrase)]) == phrase:
+                        explained_to = index + len(phrase)
+                        yield self.tokens[index], f"{' '.join(phrase).replace('. ', '.')} {effect}: {_READS_ONLY}"
+            if key in keywords and index >= explained_to and not self._harmless(index):
+                yield self.tokens[index], f"{key} is not allowed: {_READS_ONLY}. If it is a name, put it in quotes"
+
+    def _harmless(self, index: int) -> bool:
+        before, key, after = self.key(index - 1), self.keys[index], self.key(index + 1)
+        if key == "INTO":
+            return self.dialect == "duckdb" and after == "NAME" and self.key(index + 3) in ("VALUE", "VALUES")
+        if before == "." and index > 1 and self.tokens[index - 2].kind in (Kind.WORD, Kind.NAME):
+            return True
+        if before == "AS" and self.dialect not in ("tsql", ""):
+            return True
+        if after == "(" and key in vocabulary.ALSO_FUNCTIONS:
+            return self.dialect in (vocabulary.ALSO_FUNCTIONS[key] or [self.dialect])
+        return self.dialect == "tsql" and (key, after) in vocabulary.HARMLESS_PAIRS
+
+    def _functions(self) -> Iterator[Fault]:
+        for token in self.calls():
+            if objection := vocabulary.objection_to(token.text, self.dialect):
+                yield token, f"{token.text.lower()}() {objection}: a check may only read the warehouse's tables"
+        for index, key in enumerate(self.keys):
+            if key == "IDENTIFIER" and self.key(index + 1) == "(" and self.key(self._after(index + 1)) == "(":
+                yield self.tokens[index], "IDENTIFIER(...) hides which function is called. Write its name plainly"
+
+    def _tsql(self) -> Iterator[Fault]:
+        if self.tokens and self.key(0) not in ("SELECT", "WITH", "(", ";", *vocabulary.KEYWORDS, *vocabulary.COMMANDS):
+            yield self.tokens[0], "SQL Server runs a name at the start as a procedure. Start with SELECT or WITH"
+        selects = [index for index, key in enumerate(self.keys) if key == "SELECT" and not self.depths[index]]
+        for index in selects[1:]:
+            if self.key(index - 1) not in (*_SET_OPERATORS, ";"):
+                yield self.tokens[index], "A second SELECT starts here. Keep one statement"
+        for index, key in enumerate(self.keys):
+            if key in ("FROM", "JOIN") and all(self.key(index + step) == "." for step in (2, 4, 6)):
+                yield self.tokens[index], "A name of four parts reaches another server. Add that one as a warehouse"
+
+    def _spark(self) -> Iterator[Fault]:
+        for index, token in enumerate(self.tokens):
+            if token.kind is Kind.STRING and self.key(index - 1) == "USING":
+                yield token, f"USING '...' runs a program: {_READS_ONLY}"
+            is_path = token.kind is Kind.NAME and "/" in token.text and self.key(index - 1) == "."
+            if is_path and index > 1 and self.tokens[index - 2].text.upper() in vocabulary.SPARK_FORMATS:
+                yield token, "A path reaches outside the warehouse. Register it as a table or view, and name that"

@@ -1,0 +1,54 @@
+"""The parse-tree check: what is refused for its structure."""
+
+import logging
+import re
+from collections.abc import Iterator
+
+import sqlglot
+from sqlglot import exp
+from sqlglot.errors import ParseError
+
+from console.model.findings import Finding, advisory, blocking
+
+# sqlglot warns on standard error of syntax that it does not know. Here that becomes a finding.
+logging.getLogger("sqlglot").addHandler(logging.NullHandler())
+
+_REFUSED = (
+    *(exp.Insert, exp.Update, exp.Delete, exp.Merge, exp.Copy, exp.LoadData, exp.Export, exp.Into),
+    *(exp.Create, exp.Drop, exp.Alter, exp.TruncateTable, exp.Grant, exp.Revoke, exp.Comment, exp.Analyze),
+    *(exp.Set, exp.Use, exp.Pragma, exp.Attach, exp.Detach, exp.Cache, exp.Uncache, exp.Refresh, exp.Kill),
+    *(exp.Transaction, exp.Commit, exp.Rollback, exp.Lock, exp.NextValueFor, exp.QueryTransform),
+)
+_FILE = re.compile(r"://|^(\.{0,2}|~)/|\.(csv|tsv|parquet|json|jsonl|ndjson|xlsx|duckdb)(\.gz|\.zst)?$", re.IGNORECASE)
+
+
+def inspect(sql: str, dialect: str) -> tuple[list[Finding], list[str] | None]:
+    """The findings, and the names of the result's columns where the text gives them all."""
+    try:
+        statements = [tree for tree in sqlglot.parse(sql, read=dialect or None) if tree]
+    except ParseError as error:
+        near = error.errors[0] if error.errors else {}
+        return [_not_parsed(f" near {near['highlight'][:40]!r}" if near.get("highlight") else "")], None
+    except Exception:  # on text that it does not know, sqlglot fails in many ways besides its own errors
+        return [_not_parsed("")], None
+    findings = [finding for tree in statements for finding in _findings(tree, dialect)]
+    query = statements[0] if statements else None
+    return findings, query.named_selects if isinstance(query, exp.Query) and not _has_star(query) else None
+
+
+def _has_star(query: exp.Query) -> bool:
+    return any(column.is_star or column.find(exp.Columns) for column in query.selects) or not query.selects
+
+
+def _not_parsed(where: str) -> Finding:
+    return advisory(f"The SQL could not be parsed{where}. The warehouse may still accept it: try it.")
+
+
+def _findings(tree: exp.Expr, dialect: str) -> Iterator[Finding]:
+    for node in tree.walk():
+        if isinstance(node, _REFUSED):
+            yield blocking(f"{node.key.upper()} is not allowed: a check may only read.")
+        elif isinstance(node, exp.Command):
+            yield _not_parsed("")
+        elif dialect == "duckdb" and isinstance(node, exp.Table) and _FILE.search(node.name):
+            yield blocking(f"{node.name[:80]!r} is a file. Name a table: in a folder, orders.csv is the table orders.")

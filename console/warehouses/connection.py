@@ -1,0 +1,87 @@
+"""What an adapter is given, and what it gives."""
+
+import importlib
+import sys
+from abc import ABC, abstractmethod
+from collections.abc import Generator, Sequence
+from dataclasses import dataclass
+from types import ModuleType
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from console.model.columns import Column, Table
+from console.model.errors import QueryError, WarehouseUnavailable
+from console.settings import Profile, WarehouseSettings
+from console.warehouses.deadline import Deadline
+
+if TYPE_CHECKING:
+    import pyarrow as pa
+
+Row = tuple[Any, ...]
+Batches = Generator["pa.RecordBatch", None, None]
+
+BATCH_ROWS = 20_000
+
+
+class Rows(NamedTuple):
+    columns: tuple[str, ...]
+    rows: list[Row]
+    more: bool
+    """Whether the limit left rows out."""
+
+    @classmethod
+    def of(cls, columns: Sequence[str], fetched: Sequence[Row], limit: int | None) -> "Rows":
+        """From the rows up to one past the limit."""
+        return cls(tuple(columns), list(fetched[:limit]), limit is not None and len(fetched) > limit)
+
+
+@dataclass(frozen=True)
+class Target:
+    settings: WarehouseSettings
+    profile: Profile
+    deadline: Deadline
+
+
+class Connection(ABC):
+    """One read-only connection. It gets SQL without a final `;`, and may raise its driver's errors."""
+
+    @abstractmethod
+    def rows(self, sql: str, limit: int | None) -> Rows: ...
+
+    @abstractmethod
+    def stream(self, sql: str) -> Batches: ...
+
+    @abstractmethod
+    def describe(self, sql: str) -> tuple[Column, ...]: ...
+
+    @abstractmethod
+    def tables(self) -> list[Table]: ...
+
+    @abstractmethod
+    def interrupt(self) -> None:
+        """End the statement in flight. Called from another thread, again and again until it has ended."""
+
+    def sever(self) -> None:
+        """Stop waiting for a server that does not answer the interrupt. Called from another thread."""
+        self.interrupt()
+
+    @abstractmethod
+    def close(self) -> None:
+        """Roll back and let go."""
+
+    def explain(self, error: Exception) -> QueryError | WarehouseUnavailable:
+        """A driver's error in the user's words, and whether the connection is lost."""
+        return QueryError(str(error).strip() or type(error).__name__)
+
+
+def not_a_query() -> QueryError:
+    return QueryError("The connection is read-only, and takes one query at a time. This is not one.")
+
+
+def driver(module: str, package: str) -> ModuleType:
+    """An optional driver. The command names its package, because `qpi-console` itself is not on PyPI."""
+    try:
+        return importlib.import_module(module)
+    except ImportError:
+        raise WarehouseUnavailable(
+            f'its driver is not installed. Install it with: {sys.executable} -m pip install "{package}"'
+        ) from None

@@ -1,0 +1,53 @@
+"""The time that a session has left."""
+
+import time
+
+from console.model.errors import Cancelled, TimedOut
+from console.model.wording import number
+from console.warehouses.cancellation import Cancellation
+
+LOCK_PATIENCE_SECONDS = 15.0
+"""How long a file that a loader holds is waited for."""
+CONNECT_SECONDS = 10.0
+_LONGEST_SECONDS = 2_000_000  # servers count their limits in 32-bit milliseconds
+
+
+class Deadline:
+    def __init__(self, seconds: float, cancellation: Cancellation) -> None:
+        self.cancellation = cancellation
+        self._seconds = seconds
+        self._end = time.monotonic() + seconds
+
+    @property
+    def remaining(self) -> float:
+        return max(0.0, min(self._end - time.monotonic(), _LONGEST_SECONDS))
+
+    @property
+    def server_seconds(self) -> int:
+        """For the server's own limit, which ends the query if this process dies. It falls just after ours."""
+        return int(self.remaining) + 2
+
+    @property
+    def connect_seconds(self) -> int:
+        return int(min(CONNECT_SECONDS, self.remaining + 1))
+
+    @property
+    def over(self) -> bool:
+        return self.cancellation.cancelled or not self.remaining
+
+    def check(self) -> None:
+        if self.cancellation.cancelled:
+            raise Cancelled("The run was ended, and its query was cancelled.") from None
+        if not self.remaining:
+            raise TimedOut(
+                f"The query timed out after {number(self._seconds)} s and was cancelled. "
+                "Make it faster, or raise timeout_seconds."
+            ) from None
+
+    def wait_for_lock(self, since: float) -> bool:
+        """Pause before another try at a held file. False once patience, counted from `since`, has run out."""
+        if time.monotonic() - since > LOCK_PATIENCE_SECONDS or self.remaining < 0.2:
+            return False
+        self.cancellation.wait(0.1)
+        self.check()
+        return True

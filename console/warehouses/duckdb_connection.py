@@ -1,0 +1,97 @@
+"""What the warehouses that DuckDB reads have in common: a file, a folder, DataFrames."""
+
+import re
+from collections.abc import Callable
+from typing import TypeVar
+
+import duckdb
+
+from console.guard.scan import Scan
+from console.guard.tokens import tokenize
+from console.model.columns import Column, Family, Table
+from console.model.errors import QueryError, WarehouseUnavailable
+from console.warehouses.connection import BATCH_ROWS, Batches, Connection, Rows, not_a_query
+from console.warehouses.duckdb_instances import Instance, give_back
+
+T = TypeVar("T")
+
+_FAMILIES = {
+    Family.TEXT: r"VARCHAR.*|ENUM\(.*\)|UUID",
+    Family.INTEGER: r"U?(TINY|SMALL|BIG|HUGE)INT|U?INTEGER|BIGNUM",
+    Family.DECIMAL: r"DECIMAL\(\d+, ?\d+\)",
+    Family.FLOAT: "FLOAT|DOUBLE",
+    Family.BOOLEAN: "BOOLEAN",
+    Family.DATE: "DATE",
+    Family.TIMESTAMP: r"TIMESTAMP[\w ]*",
+}
+_RUN_TEXT_AS_SQL = ("query", "json_execute_serialized_sql")
+
+
+class DuckDbConnection(Connection):
+    def __init__(self, instance: Instance) -> None:
+        self.instance = instance
+        self.cursor = instance.database.cursor()
+        """Whatever a session makes is temporary, and goes with this."""
+        self.reusable = True
+
+    def rows(self, sql: str, limit: int | None) -> Rows:
+        result = self._bound(sql, self.cursor.execute)
+        names = [column[0] for column in result.description]
+        return Rows.of(names, result.fetchall() if limit is None else result.fetchmany(limit + 1), limit)
+
+    def stream(self, sql: str) -> Batches:
+        import pyarrow as pa
+
+        with self._bound(sql, self.cursor.sql).to_arrow_reader(BATCH_ROWS) as reader:
+            yield next(iter(reader), None) or pa.RecordBatch.from_pylist([], schema=reader.schema)
+            yield from reader
+
+    def describe(self, sql: str) -> tuple[Column, ...]:
+        relation = self._bound(sql, self.cursor.sql)
+        return tuple(_column(name, str(kind)) for name, kind in zip(relation.columns, relation.types, strict=True))
+
+    def tables(self) -> list[Table]:
+        found = self.cursor.execute("SELECT table_schema, table_name FROM information_schema.tables").fetchall()
+        return [Table((schema, name), schema == "main") for schema, name in found]
+
+    def interrupt(self) -> None:
+        self.cursor.interrupt()
+
+    def close(self) -> None:
+        self.cursor.close()
+        give_back(self.instance, reusable=self.reusable)
+
+    def explain(self, error: Exception) -> QueryError | WarehouseUnavailable:
+        if isinstance(error, duckdb.FatalException | duckdb.InternalException):
+            self.reusable = False
+            return WarehouseUnavailable(str(error).partition("\n")[0])
+        return super().explain(error)
+
+    def _bound(self, sql: str, send: Callable[[str], T]) -> T:
+        """Send it as typed, once it is known to be one query that writes nothing."""
+        statements = self.cursor.extract_statements(sql)
+        if len(statements) != 1 or statements[0].type.name not in ("SELECT", "MULTI"):
+            raise not_a_query()
+        is_pivot = statements[0].type.name == "MULTI"
+        if is_pivot or re.search("copy|query|json_execute", sql, re.IGNORECASE):
+            self._refuse_hidden_writes(sql, is_pivot)
+        return send(sql)
+
+    def _refuse_hidden_writes(self, sql: str, is_pivot: bool) -> None:
+        """DuckDB lets COPY write wherever it may read, and takes one inside a CTE for a SELECT."""
+        scan = Scan(tokenize(sql, "duckdb"), "duckdb")
+        if any(name.text.lower() in _RUN_TEXT_AS_SQL for name in scan.calls()):
+            raise not_a_query()
+        if is_pivot or "COPY" in scan.keys:
+            try:
+                self.cursor.sql(f"SELECT * FROM (\n{sql}\n)")  # binds it as a subquery, where COPY is refused
+            except duckdb.Error as error:
+                if isinstance(error, duckdb.ParserException) or "top level" in str(error):
+                    raise not_a_query() from None
+                raise type(error)(str(error).partition("\n\nLINE ")[0]) from None
+
+
+def _column(name: str, kind: str) -> Column:
+    matching = (family for family, pattern in _FAMILIES.items() if re.fullmatch(pattern, kind, re.DOTALL))
+    family = Family.OTHER if kind.endswith("]") else next(matching, Family.OTHER)
+    return Column(name, kind, family, zoned=family is Family.TIMESTAMP and ("ZONE" in kind or "TZ" in kind))

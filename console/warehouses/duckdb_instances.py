@@ -1,0 +1,102 @@
+"""Confined, in-memory DuckDB instances, each lent to one session at a time.
+
+Starting one costs some 25 ms and attaching a file to it under 1 ms, so idle ones are kept, with no file attached.
+"""
+
+import shutil
+import tempfile
+import threading
+import uuid
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+import duckdb
+
+from console.settings import SessionSettings
+
+_MOST_IDLE = 8
+
+
+def literal(text: object) -> str:
+    return "'" + str(text).replace("'", "''") + "'"
+
+
+def quoted(name: str) -> str:
+    return '"' + name.replace('"', '""') + '"'
+
+
+def listing(items: Iterable[object]) -> str:
+    return f"[{', '.join(map(literal, items))}]"
+
+
+@dataclass(frozen=True)
+class Confinement:
+    """All that an instance may touch, and its resources."""
+
+    folders: tuple[str, ...]
+    files: tuple[str, ...]
+    resources: tuple[tuple[str, object], ...]
+
+    @classmethod
+    def to(
+        cls, resources: SessionSettings, folders: tuple[str, ...] = (), files: tuple[str, ...] = ()
+    ) -> "Confinement":
+        return cls(folders, files, tuple(resources.items()))
+
+
+class Instance:
+    def __init__(self, confinement: Confinement) -> None:
+        self.confinement = confinement
+        self.scratch = Path(tempfile.gettempdir()).resolve() / f"qpi-duckdb-{uuid.uuid4().hex}"
+        """Where it spills. The folder exists only while it is lent."""
+        self.database = duckdb.connect(
+            config={
+                "autoinstall_known_extensions": False,
+                "autoload_known_extensions": False,
+                "allow_persistent_secrets": False,
+                "python_enable_replacements": False,
+                "temp_directory": str(self.scratch / "spill"),
+            }
+        )
+        settings: Mapping[str, object] = {**dict(confinement.resources), "TimeZone": "UTC"}
+        try:
+            for name, value in settings.items():
+                self.database.execute(f"SET GLOBAL {quoted(name)} = {literal(value)}")
+            self.database.execute(
+                "SET enable_external_file_cache = false;"
+                f"SET allowed_directories = {listing([*confinement.folders, self.scratch])};"
+                f"SET allowed_paths = {listing(confinement.files)};"
+                "SET enable_external_access = false; SET lock_configuration = true"
+            )
+        except duckdb.Error:
+            self.database.close()
+            raise
+
+
+_lock = threading.Lock()
+_idle: list[Instance] = []
+
+
+def borrow(confinement: Confinement) -> Instance:
+    with _lock:
+        instance = next((each for each in reversed(_idle) if each.confinement == confinement), None)
+        if instance:
+            _idle.remove(instance)
+    instance = instance or Instance(confinement)
+    instance.scratch.mkdir(mode=0o700)
+    return instance
+
+
+def give_back(instance: Instance, *, reusable: bool = True) -> None:
+    # One that has spilled would not make its folder again.
+    reusable = reusable and not (instance.scratch / "spill").exists()
+    if not reusable:
+        instance.database.close()
+    shutil.rmtree(instance.scratch, ignore_errors=True)
+    if reusable:
+        with _lock:
+            _idle.append(instance)
+            oldest = _idle.pop(0) if len(_idle) > _MOST_IDLE else None
+        if oldest:
+            oldest.database.close()

@@ -1,0 +1,156 @@
+"""Putting rows into any engine, with the same call for each.
+
+`url` is what a warehouse's `url` would be: a server's URL, or the path of a `.duckdb` or `.sqlite` file.
+"""
+
+import math
+import sqlite3
+from contextlib import closing
+from datetime import UTC, date, datetime
+from decimal import Decimal
+from urllib.parse import urlsplit
+
+from console.settings import Settings, WarehouseSettings
+from console.warehouses.catalog import Warehouses
+
+_STANDARD = {
+    "text": "VARCHAR",
+    "integer": "BIGINT",
+    "decimal": "DECIMAL(18, 4)",
+    "float": "DOUBLE",
+    "boolean": "BOOLEAN",
+    "date": "DATE",
+    "timestamp": "TIMESTAMP",
+    "timestamptz": "TIMESTAMPTZ",
+}
+TYPES = {
+    "duckdb": _STANDARD,
+    "sqlite": {**_STANDARD, "text": "TEXT"},
+    "postgres": {**_STANDARD, "text": "TEXT", "float": "DOUBLE PRECISION"},
+    "mysql": {**_STANDARD, "text": "TEXT", "timestamp": "DATETIME(6)", "timestamptz": "TIMESTAMP(6) NULL"},
+    "spark": {**_STANDARD, "text": "STRING", "timestamp": "TIMESTAMP_NTZ", "timestamptz": "TIMESTAMP"},
+    "trino": {**_STANDARD, "timestamp": "TIMESTAMP(6)", "timestamptz": "TIMESTAMP(6) WITH TIME ZONE"},
+}
+
+
+def warehouses_at(url, **options):
+    """Warehouses whose default one is at the URL."""
+    return Warehouses(Settings(warehouses={"default": WarehouseSettings(str(url), **options)}))
+
+
+def dialect_of(url):
+    return warehouses_at(url).dialect("default")
+
+
+def make_table(url, name, columns, rows=()):
+    """Make or replace a table. `columns` maps each name to a family, `timestamptz`, or the engine's own type."""
+    dialect = dialect_of(url)
+    table = _table(name, dialect)
+    types = {column: TYPES[dialect].get(str(kind), kind) for column, kind in columns.items()}
+    declared = ", ".join(f"{quote(column, dialect)} {kind}" for column, kind in types.items())
+    create = f"CREATE TABLE {table} ({declared})" + (" USING parquet" if dialect == "spark" else "")
+    execute(url, f"DROP TABLE IF EXISTS {table}", create, *_inserts(table, rows, dialect))
+
+
+def add_rows(url, name, rows):
+    dialect = dialect_of(url)
+    execute(url, *_inserts(_table(name, dialect), rows, dialect))
+
+
+def quote(name, dialect):
+    mark = "`" if dialect in ("mysql", "spark") else '"'
+    return mark + name.replace(mark, mark * 2) + mark
+
+
+def execute(url, *statements):
+    """Run them as a loader would, free to write, and commit. Gives the last one's rows."""
+    dialect = dialect_of(url)
+    if dialect == "spark":
+        return _execute_on_spark(url, statements)
+    rows = []
+    with closing(_connect(str(url), dialect)) as connection, closing(connection.cursor()) as cursor:
+        for statement in statements:
+            cursor.execute(statement)
+            rows = cursor.fetchall() if dialect == "trino" or cursor.description else []
+    return [tuple(row) for row in rows]
+
+
+def _connect(url, dialect):
+    if dialect == "duckdb":
+        import duckdb
+
+        return duckdb.connect(url.removeprefix("duckdb:///"))
+    if dialect == "sqlite":
+        return sqlite3.connect(url.removeprefix("sqlite:///"), isolation_level=None)
+    if dialect == "postgres":
+        import psycopg
+
+        return psycopg.connect(url.replace("+psycopg", ""), autocommit=True)
+    parts = urlsplit(url)
+    address = {"host": parts.hostname, "port": parts.port, "user": parts.username}
+    if dialect == "mysql":
+        import pymysql
+
+        return pymysql.connect(
+            **address, database=parts.path[1:], autocommit=True, init_command="SET time_zone='+00:00'"
+        )
+    import trino
+
+    catalog, schema = parts.path[1:].split("/")
+    return trino.dbapi.connect(**address, catalog=catalog, schema=schema, timezone="UTC")
+
+
+def _execute_on_spark(url, statements):
+    from pyspark.sql.connect.session import SparkSession
+
+    spark = SparkSession(url)
+    try:
+        return [[tuple(row) for row in spark.sql(statement).collect()] for statement in statements or ["SELECT 1"]][-1]
+    finally:
+        spark.client.release_session()
+        spark.client.close()
+
+
+def _table(name, dialect):
+    return ".".join(quote(part, dialect) for part in name.split("."))
+
+
+def _inserts(table, rows, dialect):
+    values = ["(" + ", ".join(_literal(value, dialect) for value in row) + ")" for row in rows]
+    return [f"INSERT INTO {table} VALUES {', '.join(values[at : at + 2000])}" for at in range(0, len(values), 2000)]
+
+
+def _literal(value, dialect):
+    if value is None:
+        return "NULL"
+    if isinstance(value, bool | int):
+        return str(value).upper()
+    if isinstance(value, Decimal):
+        return f"{value:f}"
+    if isinstance(value, float):
+        return f"{value:.17e}" if math.isfinite(value) else _not_finite(value, dialect)
+    if isinstance(value, datetime):
+        return _timestamp(value, dialect)
+    if isinstance(value, date):
+        return f"'{value}'" if dialect == "sqlite" else f"DATE '{value}'"
+    if dialect in ("mysql", "spark"):
+        return "'" + value.replace("\\", "\\\\").replace("'", "\\'") + "'"
+    return "'" + value.replace("'", "''") + "'"
+
+
+def _not_finite(value, dialect):
+    """SQLite has no NaN, and stores NULL for it. MySQL has neither that nor infinity, and refuses them."""
+    if dialect == "sqlite":
+        return "NULL" if math.isnan(value) else f"{math.copysign(9, value)}e999"
+    text = "NaN" if math.isnan(value) else "Infinity" if value > 0 else "-Infinity"
+    return f"'{text}'" if dialect == "mysql" else f"CAST('{text}' AS {TYPES[dialect]['float']})"
+
+
+def _timestamp(value, dialect):
+    if dialect == "sqlite":
+        return f"'{value}'"
+    if dialect == "mysql":
+        return f"'{value.astimezone(UTC).replace(tzinfo=None) if value.tzinfo else value}'"
+    if value.tzinfo:
+        return f"{'TIMESTAMPTZ' if dialect in ('duckdb', 'postgres') else 'TIMESTAMP'} '{value.astimezone(UTC)}'"
+    return f"{'TIMESTAMP_NTZ' if dialect == 'spark' else 'TIMESTAMP'} '{value}'"
