@@ -1,16 +1,22 @@
 """A QPI's holidays: a country's public ones, and the user's own dates."""
 
+import math
 from dataclasses import dataclass
 from datetime import date, timedelta
 from enum import Enum, auto
 from functools import lru_cache
 
+from console.model.history import Grain
 from console.model.wording import did_you_mean, listed
 
 
 class DayKind(Enum):
     ORDINARY = auto()
     NEAR_HOLIDAY = auto()
+    """The weekday before or after one."""
+    LONG_WEEKEND = auto()
+    BRIDGE = auto()
+    """Often taken off: between a holiday and a weekend, or around two close holidays such as Christmas and New Year."""
     HOLIDAY = auto()
 
 
@@ -29,13 +35,23 @@ class Calendar:
 
 @lru_cache(maxsize=20_000)
 def day_kind(calendar: Calendar, day: date) -> DayKind:
-    """Near a holiday is beside it, in the long weekend that it makes, or between two that are a week apart."""
-    if calendar.is_holiday(day):
+    holidays = [days for days in range(-10, 11) if calendar.is_holiday(shifted(day, days))]
+    nearest = min(map(abs, holidays), default=math.inf)
+    if nearest == 0:
         return DayKind.HOLIDAY
-    before, after = (_days_to_holiday(calendar, day, step) for step in (-1, 1))
-    long_weekend = day.weekday() >= 5 and min(before, after) <= 3
-    near = min(before, after) == 1 or long_weekend or before + after <= 7
-    return DayKind.NEAR_HOLIDAY if near else DayKind.ORDINARY
+    squeezed = nearest == 1 and not any(calendar.is_working_day(shifted(day, days)) for days in (-1, 1))
+    if (squeezed and day.weekday() < 5) or (nearest <= 3 and holidays[-1] - holidays[0] > 2):
+        return DayKind.BRIDGE
+    if day.weekday() >= 5 and nearest <= 3:
+        return DayKind.LONG_WEEKEND
+    return DayKind.NEAR_HOLIDAY if nearest == 1 else DayKind.ORDINARY
+
+
+def batch_kind(calendar: Calendar, start: date, grain: Grain | None) -> DayKind:
+    """A week with a holiday in it is like a bridge day. Every month has its holidays."""
+    if grain is Grain.WEEK and any(calendar.is_holiday(shifted(start, days)) for days in range(7)):
+        return DayKind.BRIDGE
+    return DayKind.ORDINARY if grain in (Grain.WEEK, Grain.MONTH) else day_kind(calendar, start)
 
 
 def check_country(code: str) -> str | None:
@@ -55,10 +71,6 @@ def check_country(code: str) -> str | None:
 def shifted(day: date, days: int) -> date:
     """Stops at the ends of time, which warehouses use as placeholders."""
     return date.min + timedelta(min(max(day.toordinal() + days, 1), date.max.toordinal()) - 1)
-
-
-def _days_to_holiday(calendar: Calendar, day: date, step: int) -> int:
-    return next((days for days in range(1, 7) if calendar.is_holiday(shifted(day, step * days))), 7)
 
 
 def _parts(code: str) -> tuple[str, str | None]:

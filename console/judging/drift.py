@@ -5,7 +5,7 @@ from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
-from console.judging.calendar import Calendar, DayKind, day_kind
+from console.judging.calendar import Calendar, DayKind, batch_kind
 from console.judging.distances import Percentiles, Shares, Values
 from console.judging.learning import Learning, Sensitivity
 from console.judging.pattern import middle, quantile
@@ -67,7 +67,7 @@ def judge_drift(
         positions = [other for other in positions if values[other] and _same_kind(shapes[other], shape)]
         if len(positions) < _RECENT:
             return Learning(len(positions), need)
-        unusual = grain not in (Grain.WEEK, Grain.MONTH) and day_kind(calendar, shape.at.date()) is not DayKind.ORDINARY
+        unusual = batch_kind(calendar, shape.at.date(), grain) is not DayKind.ORDINARY
         history = [(shapes[other], values[other]) for other in positions]
         return _judge(history, shape, values[index], cycle, sensitivity.stretch * (2 if unusual else 1))
 

@@ -13,21 +13,26 @@ _EDGES = _LAST | _FIRST | {-2, -3}
 
 
 def monthly_effect(
-    day: date, earlier: Sequence[date], errors: Sequence[float], reach: float, calendar: Calendar
+    day: date, errors: Sequence[tuple[date, float]], reach: float, calendar: Calendar
 ) -> tuple[float, float]:
     """How far to move the band's lower and upper edge, given how such days differed in the last three months."""
-    strays = [other for other, error in zip(earlier, errors, strict=True) if abs(error) > reach / 2]
     own = _names(day, calendar)
-    effects = {}
-    for name in own & frozenset().union(*(_names(other, calendar) for other in strays)):
-        seen = [error for other, error in zip(earlier, errors, strict=True) if name in _names(other, calendar)][-3:]
+    strays = {name for other, error in errors if abs(error) > reach / 2 for name in _names(other, calendar)}
+    if not own & strays:
+        return 0, 0
+    effects: dict[int | str, list[float]] = {}
+    unfailing = set()
+    for name in strays & (own | _LAST | _FIRST):
+        seen = [error for other, error in errors if name in _names(other, calendar)][-3:]
         effect = middle(seen)
-        agreeing = sum(error * effect > 0 and abs(error) > reach / 2 for error in seen)
-        if agreeing >= 2 or (len(seen) == 1 and name in _EDGES):
-            effects[name] = effect, agreeing == len(seen) > 1 and abs(effect) > reach
-    # The peak is demanded only where it is due however the business reckons its months. Elsewhere it is allowed.
-    due = any(all(name in effects and effects[name][1] for name in names) for names in (_LAST, _FIRST))
-    moves = [effect for effect, _ in effects.values()] + ([] if due else [0])
+        agreeing = [error for error in seen if error * effect > 0 and abs(error) > reach / 2]
+        if len(agreeing) >= 2 or (len(seen) == 1 and name in _EDGES):
+            effects[name] = agreeing
+        if len(agreeing) == len(seen) > 1 and abs(effect) > reach:
+            unfailing.add(name)
+    # A peak is demanded only where it is due by every reckoning that fits the history. Elsewhere it is allowed.
+    due = any(unfailing & names and unfailing & names <= own for names in (_LAST, _FIRST))
+    moves = [error for name in own for error in effects.get(name, ())] + ([] if due else [0])
     return min(moves), max(moves)
 
 

@@ -6,13 +6,13 @@ from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
-DEVIATIONS = 3.0
+from console.judging.scales import Axis
+
 LEVEL_BATCHES = 5
-PEERS = 8
 HOLD = 14
 """A shift alarms for this many batches in a row before it is taken as the new level."""
-Q = 0.75
-SLOTW = 0.5
+MEMORY = 28
+"""How many recent batches give the trend and the spread."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -45,10 +45,9 @@ def fit(
     places: Sequence[float],
     slots: Sequence[Hashable],
     usable: Sequence[bool],
-    *,
     slot: Hashable,
     block: int,
-    margin: float,
+    axis: Axis,
     stretch: float,
 ) -> Pattern:
     """`places` are the values on their axis, and `times` count up to 0. Only the `usable` ones are learned from."""
@@ -60,15 +59,24 @@ def fit(
     flat = [place - slope * time for place, time in zip(places, times, strict=True)]
     offsets = _offsets(flat, slots, kept, members, block)
     plain = [place - offsets.get(own, 0) for place, own in zip(flat, slots, strict=True)]
-    spread = _spread(plain, kept, members, slot)
-    reach = stretch * math.hypot(margin, DEVIATIONS * spread)
-    level, errors = _follow(plain, usable, kept, reach)
-    return Pattern(level, offsets, spread, reach, errors)
+    # The fewer the batches, the more of their noise the offsets have absorbed, and the less sure they are.
+    doubt = math.sqrt((len(kept) + len(members)) / max(len(kept) - 1.5 * len(members), len(kept) / 8))
+    # A first, rough spread, from the steps between neighbours, of which a change of level spoils only one.
+    rough = quantile([abs(plain[b] - plain[a]) for a, b in pairwise(kept)] or [0], 0.75) / 1.63
+    tolerance = min(stretch, 1) * axis.reach(1.25 * doubt * rough)
+    level, errors = _follow(plain, usable, kept, tolerance)
+    good = [index for index in kept if abs(errors[index]) <= tolerance]
+    spread = doubt * _spread(errors, good, slots, offsets, slot)
+    if len(kept) < 2 * len(members):  # a slot's only batch fits it perfectly, whatever the noise
+        spread = max(spread, axis.margin)
+    return Pattern(level, offsets, spread, stretch * axis.reach(spread), errors)
 
 
 def _slope(times: Sequence[float], places: Sequence[float], groups: Iterable[Sequence[int]]) -> float:
     """The median change from a batch to the next in its slot, if the recent changes clearly lean one way."""
-    pairs = sorted((b, a) for group in groups for a, b in pairwise(group[-29:]) if times[b] > times[a])[-28:]
+    pairs = sorted((b, a) for group in groups for a, b in pairwise(group[-MEMORY - 1 :]) if times[b] > times[a])[
+        -MEMORY:
+    ]
     slopes = [(places[b] - places[a]) / (times[b] - times[a]) for b, a in pairs]
     lean = sum((slope > 0) - (slope < 0) for slope in slopes)
     return middle(slopes) if lean**2 > 5 * len(slopes) else 0
@@ -85,7 +93,6 @@ def _offsets(
     offsets = dict.fromkeys(members, 0.0)
     if len(members) == 1:
         return offsets
-    peers = {slot: group[-PEERS:] for slot, group in members.items()}
     count = max(1, len(kept) // block)
     blocks = [kept[len(kept) * n // count : len(kept) * (n + 1) // count] for n in range(count)]
     levels = [0.0] * len(flat)
@@ -94,7 +101,7 @@ def _offsets(
             level = middle([flat[index] - offsets[slots[index]] for index in indexes])
             for index in indexes:
                 levels[index] = level
-        for slot, group in peers.items():
+        for slot, group in members.items():
             gaps = [flat[index] - levels[index] for index in group]
             # Of two that disagree, believe the one more like the other slots.
             offsets[slot] = middle([*gaps, 0] if len(gaps) == 2 else gaps)
@@ -102,24 +109,26 @@ def _offsets(
 
 
 def _spread(
-    plain: Sequence[float], kept: Sequence[int], members: Mapping[Hashable, Sequence[int]], slot: Hashable
+    errors: Sequence[float],
+    good: Sequence[int],
+    slots: Sequence[Hashable],
+    offsets: Mapping[Hashable, float],
+    slot: Hashable,
 ) -> float:
-    """From the steps between neighbours, of which a change of level spoils only one."""
-    steps = {b: abs(plain[b] - plain[a]) for a, b in pairwise(kept)}
-    if not steps:
-        return 0
-    spread = quantile(steps.values(), Q) / 1.63
-    own = [steps[index] for index in members.get(slot, ()) if index in steps]
-    if len(own) >= 4:
-        spread = max(spread, (1 - SLOTW) * spread + SLOTW * middle(own) / 0.95)
-    # The fewer the batches, the more of their noise the offsets have absorbed, and the less sure they are.
-    return spread * (len(kept) + len(members)) / max(len(kept) - len(members), len(kept) / 3)
+    """The mean recent error. Quiet slots and busy ones each have their own, as weekends are often the noisier."""
+    divide = (min(offsets.values()) + max(offsets.values())) / 2
+    quiet = offsets.get(slot, 0) < divide
+    alike = [abs(errors[index]) for index in good if (offsets[slots[index]] < divide) == quiet][-MEMORY:]
+    overall = [abs(errors[index]) for index in good[-MEMORY:]] or [0]
+    # Four average errors steady the estimate where few slots are alike.
+    return math.sqrt(math.pi / 2) * (sum(alike) + 4 * sum(overall) / len(overall)) / (len(alike) + 4)
 
 
 def _follow(
     plain: Sequence[float], usable: Sequence[bool], kept: Sequence[int], reach: float
 ) -> tuple[float, list[float]]:
-    """Walks the history as it was judged: only a batch inside the band moves the level."""
+    """Walks the history as it was judged: only a batch inside the band moves the level, which lies halfway between
+    the last such batch and the median of the last few."""
     level = middle([plain[index] for index in kept[:HOLD]])
     good = [level] * (LEVEL_BATCHES // 2)
     strays: list[float] = []
@@ -137,5 +146,5 @@ def _follow(
             if len(strays) < HOLD:
                 continue
             good, strays = strays, []
-        level = middle(good[-LEVEL_BATCHES:])
+        level = (middle(good[-LEVEL_BATCHES:]) + place) / 2
     return level, errors

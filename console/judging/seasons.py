@@ -12,6 +12,8 @@ from console.model.history import Grain
 WINDOW = 98
 """Fourteen weeks of days, which hold three month ends."""
 MINIMUM = {Grain.HOUR: 28, Grain.DAY: 14, Grain.WEEK: 8, Grain.MONTH: 8, None: 14}
+_FREQUENT = 9 / 1440
+"""Runs closer than this, in days, leave too short a history to learn a daily cycle from."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -46,9 +48,18 @@ def comparable(days: Sequence[float], index: int, depth: int, grain: Grain | Non
     same_time = _same_time_of_day(days, index, earlier.start, max(gap, 1 / 24) / 2)
     if len(same_time) >= MINIMUM[Grain.DAY]:
         return same_time, WEEKDAYS
-    if days[index] - days[earlier.start] >= 1:
-        return earlier, HOURS
-    return earlier[-WINDOW:], NO_CYCLE
+    if gap < _FREQUENT or days[index] - days[earlier.start] < 1:
+        return earlier[-WINDOW:], NO_CYCLE
+    # Too young to know each weekday: working days learn from working days, and weekends from weekends.
+    step = max(round(1 / 24 / gap), 1)
+    hourly = range(index - step, earlier.start - 1, -step)[::-1] or earlier
+    alike = [other for other in hourly if _is_weekend(days[other]) == _is_weekend(days[index])]
+    others = [other for other in hourly if _is_weekend(days[other]) != _is_weekend(days[index])]
+    return alike if not others or days[index] - days[(alike or [index])[0]] >= 1 else others, HOURS
+
+
+def _is_weekend(day: float) -> bool:
+    return (int(day) - 1) % 7 >= 5
 
 
 def _same_time_of_day(days: Sequence[float], index: int, first: int, tolerance: float) -> list[int]:
