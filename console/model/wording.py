@@ -2,7 +2,7 @@
 
 import difflib
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 
 def number(value: float, digits: int = 2) -> str:
@@ -46,3 +46,7 @@ def did_you_mean(name: str, known: Iterable[str]) -> str:
     folded = {other.casefold(): other for other in known}
     near = difflib.get_close_matches(name.casefold()[:200], folded, n=1, cutoff=0.55)
     return f" Did you mean {folded[near[0]]}?" if near else ""
+
+
+def segment_words(segment: Mapping[str, object]) -> str:
+    return ", ".join(f"{column} = {'NULL' if value is None else value}" for column, value in segment.items())

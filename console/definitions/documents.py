@@ -1,0 +1,125 @@
+"""YAML as plain data, with the line of each value, within the stated limits."""
+
+import re
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from ruamel.yaml import YAML
+from ruamel.yaml.error import MarkedYAMLError, YAMLError
+from ruamel.yaml.nodes import MappingNode, Node, ScalarNode
+
+from console.model import limits
+from console.model.errors import Invalid
+from console.model.findings import Finding, Level
+
+Place = tuple[str | int, ...]
+
+_TAG = "tag:yaml.org,2002:"
+# A number that would not be spelled the same again, such as the postal code 01234, stays text.
+_PLAIN_NUMBER = re.compile(r"[-+]?(0|[1-9][0-9_]{0,40})?(\.[0-9]*)?([eE][-+]?[0-9]{1,3})?")
+
+
+@dataclass(frozen=True)
+class Document:
+    source: str
+    data: Any
+    lines: dict[Place, int]
+
+    def line(self, place: Place) -> int | None:
+        """Of the value there, or of the nearest one around it."""
+        return next((self.lines[place[:n]] for n in range(len(place), -1, -1) if place[:n] in self.lines), None)
+
+
+def refusal(message: str, source: str | None, line: int | None = None) -> Invalid:
+    return Invalid([Finding(Level.BLOCKING, message, file=source, line=line)])
+
+
+def load_file(path: Path) -> list[Document]:
+    try:
+        with path.open("rb") as file:
+            return load(file.read(limits.FILE_BYTES + 1), str(path))
+    except OSError as error:
+        raise refusal(f"Cannot be read: {error.strerror}. Give the path of a YAML file.", str(path)) from None
+
+
+def load(content: str | bytes, source: str) -> list[Document]:
+    if len(content) > limits.FILE_BYTES:
+        raise refusal(f"Larger than {limits.FILE_BYTES:,} bytes. Split it into several files.", source)
+    yaml = YAML(typ="safe", pure=True)
+    yaml.max_depth = limits.NESTING
+    try:
+        return [_Reader(source).document(node) for node in yaml.compose_all(content)]
+    except MarkedYAMLError as error:
+        problem, mark = " ".join(filter(None, (error.context, error.problem))), error.problem_mark
+        if "depth" in problem:
+            raise refusal(_TOO_DEEP, source, mark and mark.line + 1) from None
+        advice = (
+            "Indent with spaces" if "'\\t'" in problem else "Check the indentation, and quote text that holds : # or {"
+        )
+        raise refusal(f"Not valid YAML: {problem}. {advice}.", source, mark and mark.line + 1) from None
+    except (YAMLError, ValueError, OverflowError, AssertionError) as error:
+        problem = str(error).partition("\n")[0]
+        raise refusal(f"Not readable as YAML: {problem}. Save it as UTF-8 text.", source) from None
+
+
+_TOO_DEEP = f"Nested more than {limits.NESTING} levels deep. Flatten it."
+
+
+class _Reader:
+    """Builds nothing but mappings, lists and scalars, and counts what aliases repeat."""
+
+    def __init__(self, source: str) -> None:
+        self.source = source
+        self.lines: dict[Place, int] = {}
+        self.nodes = 0
+
+    def document(self, node: Node) -> Document:
+        return Document(self.source, self.value(node, (), 0), self.lines)
+
+    def refuse(self, message: str, node: Node) -> Invalid:
+        return refusal(message, self.source, node.start_mark.line + 1)
+
+    def value(self, node: Node, place: Place, depth: int) -> Any:
+        self.nodes += 1
+        if self.nodes > limits.YAML_NODES:
+            raise self.refuse(f"More than {limits.YAML_NODES:,} values, aliases included. Split the file.", node)
+        if depth > limits.NESTING:
+            raise self.refuse(_TOO_DEEP, node)
+        self.lines.setdefault(place, node.start_mark.line + 1)
+        if isinstance(node, ScalarNode):
+            return self.scalar(node)
+        if isinstance(node, MappingNode):
+            return self.mapping(node, place, depth)
+        return [self.value(item, (*place, index), depth + 1) for index, item in enumerate(node.value)]
+
+    def mapping(self, node: Node, place: Place, depth: int) -> dict[str, Any]:
+        merged: dict[str, Any] = {}
+        own: dict[str, Any] = {}
+        for key, value in node.value:
+            if not isinstance(key, ScalarNode):
+                raise self.refuse("A key must be plain text. Quote a value that starts with {.", key)
+            if key.tag == f"{_TAG}merge":
+                parents = self.value(value, place, depth + 1)
+                for parent in parents if isinstance(parents, list) else [parents]:
+                    if not isinstance(parent, dict):
+                        raise self.refuse("<< takes a mapping, or a list of them.", key)
+                    merged = parent | merged
+                continue
+            if key.value in own:
+                raise self.refuse(f"{key.value} is given twice. Remove one.", key)
+            self.lines[*place, key.value] = key.start_mark.line + 1
+            own[key.value] = self.value(value, (*place, key.value), depth + 1)
+        return merged | own
+
+    def scalar(self, node: Node) -> Any:
+        kind, text = str(node.tag).removeprefix(_TAG), node.value
+        if kind == "null":
+            return None
+        if kind == "bool":
+            return text.lower() == "true"
+        if kind in ("int", "float") and _PLAIN_NUMBER.fullmatch(text):
+            return int(text) if kind == "int" else float(text)
+        if kind in ("str", "int", "float", "timestamp", "value", "merge"):
+            return text.encode(errors="replace").decode()  # an escape can spell half a surrogate pair
+        raise self.refuse(f"The tag {node.tag} is not understood. Remove it, or quote the value.", node)

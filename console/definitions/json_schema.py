@@ -1,0 +1,33 @@
+"""A JSON Schema of the definitions file, for editors to complete and check it."""
+
+from typing import Any
+
+from pydantic.json_schema import models_json_schema
+
+from console.definitions.library import Library
+from console.definitions.qpi import Qpi
+from console.model.parameters import Parameters
+from console.rules.registry import KINDS
+
+
+def json_schema() -> dict[str, Any]:
+    classes: list[type[Parameters]] = [Qpi, Library, *KINDS.values()]
+    models = models_json_schema([(model, "validation") for model in classes])[1]["$defs"]
+    for kind in KINDS.values():
+        model = models[kind.__name__]
+        model["required"] = ["kind", *model.get("required", [])]
+        for name in kind.unused:
+            del model["properties"][name]
+    models["Rule"] = {"oneOf": [{"$ref": f"#/$defs/{kind.__name__}"} for kind in KINDS.values()]}
+    qpi = models["Qpi"]["properties"]
+    qpi["calendar"]["anyOf"].append({"type": "string"})
+    qpi["samples"] = {"anyOf": [qpi["samples"], {"type": "boolean"}]}
+    return {
+        "$schema": "https://json-schema.org/draft/2020-12/schema",
+        "title": "QPI definitions",
+        "type": "object",
+        "properties": {"qpis": {"type": "array", "items": {"$ref": "#/$defs/Qpi"}}, **models["Library"]["properties"]},
+        "patternProperties": {"^x-": {}},
+        "additionalProperties": False,
+        "$defs": models,
+    }

@@ -1,0 +1,85 @@
+"""The smaller sections of a QPI."""
+
+from datetime import date
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import Field, model_validator
+
+from console.judging.calendar import Calendar, check_country
+from console.model import limits
+from console.model.parameters import ANY_CASE, ONE_OR_MANY, Name, Names, Parameters
+
+
+class Incremental(Parameters):
+    """Judge only the rows beyond a marker."""
+
+    column: Name
+    """An integer, decimal, date or timestamp that grows with each load."""
+    on_fail: Annotated[Literal["hold", "advance"], ANY_CASE] = "hold"
+    """Whether a Fail holds the marker, so that a retried gate sees the same rows."""
+
+
+class Samples(Parameters):
+    """The bad rows that are kept in the store."""
+
+    limit: int = Field(20, ge=0, le=limits.SAMPLE_ROWS)
+    """Rows for each rule. 0 keeps none."""
+    exclude: Names = ()
+    """Columns that are never kept."""
+
+
+class Records(Parameters):
+    """The rows that are written to Parquet, under the `records` location of the settings."""
+
+    bad: bool = True
+    """Write the bad rows, with the rules that each broke."""
+    good: bool = False
+    """Write the good rows."""
+    limit: int | None = Field(None, ge=1)
+    """The most rows to write of each sort."""
+    retention_days: int | None = Field(None, ge=1, le=36_500)
+    """Remove this QPI's records after so many days."""
+
+
+class Alerts(Parameters):
+    """Who else is told, and how often."""
+
+    severity: Annotated[Literal["critical", "high", "medium", "low"], ANY_CASE] = "medium"
+    """How urgent its incidents are."""
+    channels: Names = ()
+    """Channels to tell, besides the owner's and the consumers'."""
+    warning_channels: Names = ()
+    """Where notices of a Warning go."""
+    on_warning: bool = False
+    """Send a notice on Warning."""
+    on_success: bool = False
+    """Send a notice on Pass."""
+    renotify: Annotated[Literal["never", "every_time"], ANY_CASE] | Annotated[int, Field(ge=1, strict=True)] = "never"
+    """Whether to remind: never, every_time, or after each N further failed runs."""
+
+
+class Holidays(Parameters):
+    """Days that baselines expect to be unusual."""
+
+    country: Name | None = None
+    """A country's code, with or without a region: US, DE-BY."""
+    dates: Annotated[tuple[date, ...], ONE_OR_MANY, Field(max_length=limits.LISTED_VALUES)] = ()
+    """Your own days."""
+
+    @model_validator(mode="after")
+    def _country_is_known(self) -> Self:
+        if self.country and (problem := check_country(self.country)):
+            raise ValueError(problem)
+        return self
+
+    @property
+    def calendar(self) -> Calendar:
+        return Calendar(self.country, frozenset(self.dates))
+
+
+def country_alone(value: Any) -> Any:
+    return {"country": value} if isinstance(value, str) else value
+
+
+def switched_samples(value: Any) -> Any:
+    return ({} if value else {"limit": 0}) if isinstance(value, bool) else value

@@ -1,0 +1,132 @@
+"""Definitions files into QPIs. A wrong file is refused whole, with every finding in its place."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+from pydantic import ValidationError
+
+from console.definitions import documents
+from console.definitions.documents import Document, Place
+from console.definitions.library import Library
+from console.definitions.problems import problems
+from console.definitions.qpi import Qpi
+from console.model.errors import Invalid
+from console.model.findings import Finding, Level
+from console.model.wording import did_you_mean
+
+_TOP_KEYS = ("qpis", "tags", "snippets")
+_SHAPE = "A definitions file starts with `qpis:`, followed by a list of QPIs, each starting with `- name:`."
+
+
+@dataclass(frozen=True)
+class Definitions:
+    qpis: tuple[Qpi, ...]
+    library: Library = field(default_factory=Library)
+    places: Mapping[str, tuple[str, int | None]] = field(default_factory=dict)
+    """Each QPI's file and line."""
+
+    def locate(self, finding: Finding) -> Finding:
+        file, line = self.places.get(finding.qpi or "", (finding.file, finding.line))
+        return replace(finding, file=file, line=line)
+
+    def in_sort_order(self) -> list[Qpi]:
+        return sorted(self.qpis, key=lambda qpi: (qpi.sort_order, qpi.name.casefold()))
+
+
+def read_files(paths: Iterable[Path]) -> Definitions:
+    """A folder stands for the YAML files in it."""
+    files = [file for path in paths for file in (sorted(path.rglob("*.y*ml")) if path.is_dir() else ()) or [path]]
+    return _read([(str(file), documents.load_file(file)) for file in dict.fromkeys(files)])
+
+
+def read_text(text: str | bytes, source: str = "definitions") -> Definitions:
+    return _read([(source, documents.load(text, source))])
+
+
+def read_data(data: Any, source: str = "definitions") -> Definitions:
+    return _read([(source, [Document(source, data, {})])])
+
+
+def parse_qpi(data: Any) -> Qpi:
+    return _parse(data, Document("", None, {}), ())
+
+
+def parse_library(data: Any, document: Document | None = None) -> Library:
+    try:
+        return Library.model_validate(data)
+    except ValidationError as error:
+        where = document or Document("", None, {})
+        raise Invalid(_finding(where, place, text) for place, text in problems(error, Library, data)) from None
+
+
+def _parse(data: Any, document: Document, start: Place) -> Qpi:
+    if isinstance(data, Mapping):  # a key with nothing after it is a key left out
+        data = {key: value for key, value in data.items() if value is not None or key not in Qpi.model_fields}
+    try:
+        return Qpi.model_validate(data)
+    except ValidationError as error:
+        name = str(data["name"])[:120] if isinstance(data, dict) and "name" in data else None
+        found = problems(error, Qpi, data)
+        raise Invalid(_finding(document, (*start, *place), text, name) for place, text in found) from None
+
+
+def _finding(document: Document, place: Place, message: str, qpi: str | None = None) -> Finding:
+    return Finding(Level.BLOCKING, message, qpi, document.source or None, document.line(place))
+
+
+def _read(files: list[tuple[str, list[Document]]]) -> Definitions:
+    collector = _Collector()
+    for source, found in files:
+        filled = [document for document in found if document.data is not None]
+        for document in filled or [Document(source, None, {})]:
+            collector.add(document)
+    if collector.findings:
+        raise Invalid(collector.findings)
+    library = Library.model_validate({key: entries for key, entries in collector.shared.items() if entries})
+    return Definitions(tuple(collector.qpis.values()), library, collector.places)
+
+
+class _Collector:
+    def __init__(self) -> None:
+        self.qpis: dict[str, Qpi] = {}
+        self.places: dict[str, tuple[str, int | None]] = {}
+        self.shared: dict[str, dict[str, Any]] = {"tags": {}, "snippets": {}}
+        self.findings: list[Finding] = []
+
+    def add(self, document: Document) -> None:
+        data = document.data
+        if not isinstance(data, dict) or not isinstance(data.get("qpis") or [], list):
+            self.findings.append(_finding(document, ("qpis",), _SHAPE))
+            return
+        for key in data:
+            if key not in _TOP_KEYS and not key.startswith("x-"):  # x- keys hold anchors
+                advice = did_you_mean(key, _TOP_KEYS) or f" {_SHAPE}"
+                self.findings.append(_finding(document, (key,), f"Unknown key {key[:80]}.{advice}"))
+        for index, entry in enumerate(data.get("qpis") or []):
+            try:
+                self.add_qpi(_parse(entry, document, ("qpis", index)), document, ("qpis", index))
+            except Invalid as invalid:
+                self.findings += invalid.findings
+        try:
+            self.add_library(
+                parse_library({key: data[key] for key in self.shared if data.get(key)}, document), document
+            )
+        except Invalid as invalid:
+            self.findings += invalid.findings
+
+    def add_qpi(self, qpi: Qpi, document: Document, place: Place) -> None:
+        if other := self.qpis.get(qpi.name.casefold()):
+            file, line = self.places[other.name]
+            message = f"The name is taken by {other.name} in {file}{f', line {line}' if line else ''}. Rename one."
+            raise Invalid([_finding(document, place, message, qpi.name)])
+        self.qpis[qpi.name.casefold()] = qpi
+        self.places[qpi.name] = (document.source, document.line(place))
+
+    def add_library(self, library: Library, document: Document) -> None:
+        for key, entries in self.shared.items():
+            for name, value in getattr(library, key).items():
+                if entries.setdefault(name, value) != value:
+                    message = f"{name} is also among the {key} of another file, with another meaning. Keep one."
+                    self.findings.append(_finding(document, (key, name), message))

@@ -1,0 +1,71 @@
+"""QPIs as a definitions file that a person would be glad to edit."""
+
+import io
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from ruamel.yaml import YAML
+from ruamel.yaml.comments import CommentedMap, CommentedSeq
+from ruamel.yaml.scalarstring import DoubleQuotedScalarString, LiteralScalarString
+
+from console.definitions.library import Library
+from console.definitions.qpi import Qpi
+from console.rules.rule import Rule
+
+Comments = Mapping[tuple[str, str], str]
+"""A line to put above a rule, by the names of its QPI and itself."""
+
+_JUDGING = [field.alias or name for name, field in Rule.model_fields.items() if name not in ("kind", "name")]
+
+
+def to_yaml(qpis: Iterable[Qpi], library: Library | None = None, comments: Comments | None = None) -> str:
+    shared = {key: value for key, value in (library or Library()).as_data().items() if value}
+    document = {key: {name: _styled(entry) for name, entry in value.items()} for key, value in shared.items()}
+    yaml, text = YAML(), io.StringIO()
+    yaml.indent(mapping=2, sequence=4, offset=2)
+    yaml.width = 100_000
+    yaml.dump({**document, "qpis": [_qpi(qpi, comments or {}) for qpi in qpis]}, text)
+    return text.getvalue()
+
+
+def _qpi(qpi: Qpi, comments: Comments) -> dict[str, Any]:
+    data = qpi.as_data()
+    entry = {key: _styled(value) for key, value in data.items() if key != "rules"}
+    if qpi.rules:
+        entry["rules"] = rules = CommentedSeq(_styled(_kind_first(rule)) for rule in data["rules"])
+        for index, name in enumerate(qpi.rule_names):
+            if comment := comments.get((qpi.name, name)):
+                printable = "".join(char if char.isprintable() else " " for char in comment)
+                rules.yaml_set_comment_before_after_key(index, before=printable, indent=6)
+    return entry
+
+
+def _kind_first(rule: dict[str, Any]) -> dict[str, Any]:
+    """Then what it looks at, and last how it is judged."""
+    first = ["name", "kind", "function", "column", "columns"]
+    last = ["nulls", "blank_is_null", "measure", *_JUDGING]
+    order = [*first, *(key for key in rule if key not in (*first, *last)), *last]
+    return {key: rule[key] for key in order if key in rule}
+
+
+def _styled(value: Any, *, inline: bool = False) -> Any:
+    """Sections on one line each, and SQL of several lines as a block."""
+    if isinstance(value, str):
+        lines = value.split("\n")
+        if not all(line.isprintable() for line in lines) or (
+            inline and (len(lines) > 1 or "?" in value or ":" in value)
+        ):
+            return DoubleQuotedScalarString(value)
+        if len(lines) > 1:
+            return (
+                LiteralScalarString(value) if value[0] not in " \n" and lines[-2] else DoubleQuotedScalarString(value)
+            )
+        return value
+    if isinstance(value, dict):
+        styled: Any = CommentedMap((key, _styled(item, inline=True)) for key, item in value.items())
+    elif isinstance(value, list):
+        styled = CommentedSeq(_styled(item, inline=True) for item in value)
+    else:
+        return value
+    styled.fa.set_flow_style()
+    return styled

@@ -1,0 +1,144 @@
+"""A dialect is a table of templates, in which `{0}` and `{1}` stand for expressions. The defaults are standard SQL."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from datetime import UTC, date, datetime
+from decimal import Decimal
+
+import sqlglot
+from sqlglot import exp
+from sqlglot.errors import SqlglotError
+from sqlglot.generator import Generator
+
+from console.dialects import syntax
+from console.dialects.syntax import Expr
+from console.model.columns import Column, Family
+from console.model.history import Grain
+
+Value = str | bool | int | float | Decimal | date | datetime
+
+
+@dataclass(frozen=True)
+class Dialect:
+    name: str
+    """sqlglot's name for it."""
+    title: str
+
+    full_match: str
+    """Whether all of text {0} matches regex {1}, minding letter case whatever the collation."""
+    is_nan: str | None
+    """Whether number {0} is not a number. None where the engine cannot hold one."""
+    percentile: str | None
+    """The exact, interpolated {1} (0 to 1) percentile of {0}. Without it, one is worked out from ranks."""
+    in_zone: str
+    """Instant {0} as a wall-clock time in zone {1}."""
+    text_time: str
+    """Valid ISO text {0} without an offset, as a wall-clock time."""
+    text_instant: str
+    """Valid ISO text {0} with an offset, as an instant."""
+    epoch: str
+    """Seconds from 1970 to wall-clock time {0}."""
+
+    as_text: str = "CAST({0} AS VARCHAR)"
+    plain_text: tuple[str, ...] = ("varchar", "text", "string", "character varying")
+    """Types that need no cast to be treated as text."""
+    exact: str = "{0}"
+    """Text {0}, such that only the very same text equals it."""
+    length: str = "LENGTH({0})"
+    as_double: str = "CAST({0} AS DOUBLE)"
+    as_single: str = "CAST({0} AS REAL)"
+    single_floats: tuple[str, ...] = ("real", "float4")
+    """Types whose 0.1 is not a double's 0.1, so that a literal must be cast to meet them."""
+    has_more_decimals: str = "{0} <> ROUND({0}, {1})"
+    sum: str = "SUM({0})"
+    mean: str = "AVG({0})"
+    stddev: str = "STDDEV_SAMP({0})"
+    same: str = "{0} IS NOT DISTINCT FROM {1}"
+    as_time: str = "CAST({0} AS TIMESTAMP)"
+    """Date {0} as a wall-clock time."""
+    period_start: Mapping[Grain, str] = field(
+        default_factory=lambda: {grain: f"DATE_TRUNC('{grain}', {{0}})" for grain in Grain}
+    )
+    """The start of wall-clock time {0}'s period. Weeks start on Monday."""
+    date_literal: str = "DATE {0}"
+    time_literal: str = "TIMESTAMP {0}"
+    instant_literal: str = "TIMESTAMP WITH TIME ZONE {0}"
+    utc_suffix: str = "+00:00"
+
+    typed_values: bool = True
+    """False where any column can hold any value, and times are text."""
+    cheap_scans: bool = False
+    """Whether reading a column again costs less than a wide join or a distinct count in the shared scan."""
+    parallel_distinct: bool = True
+    """False where one COUNT(DISTINCT) makes the whole scan run on one core."""
+    packed_integers: tuple[str, str] | None = None
+    """A bucket for integer {0}, and the number of distinct ones in a bucket: far fewer groups than keys."""
+
+    def regex(self, regex: str) -> str:
+        """An RE2 pattern in the engine's own syntax. Raises CheckError for what the engine cannot do."""
+        return regex
+
+    def render(self, query: Expr) -> str:
+        return query.sql(dialect=self.name, pretty=True, max_text_width=110)
+
+    def inline(self, expression: Expr) -> str:
+        return expression.sql(dialect=self.name).replace(Generator.SENTINEL_LINE_BREAK, "\n")
+
+    def fill(self, template: str, *arguments: Expr) -> Expr:
+        return self.verbatim(template.format(*map(self.inline, arguments)))
+
+    def verbatim(self, sql: str) -> Expr:
+        """SQL that is sent as it stands. Its lines are indented, unless that would change a literal."""
+        if "\n" in sql and self._has_multiline_token(sql):
+            sql = sql.replace("\n", Generator.SENTINEL_LINE_BREAK)
+        return exp.Var(this=sql)
+
+    def enclosed(self, sql: str) -> Expr:
+        """A user's expression, in brackets that its comments cannot swallow."""
+        sql = sql.strip()
+        may_end_in_comment = any(mark in sql for mark in ("--", "#", "//"))
+        return self.verbatim(f"({sql}\n)" if may_end_in_comment else f"({sql})")
+
+    def _has_multiline_token(self, sql: str) -> bool:
+        try:
+            return any("\n" in sql[token.start : token.end + 1] for token in sqlglot.tokenize(sql, read=self.name))
+        except SqlglotError:
+            return True
+
+    def literal(self, value: Value) -> Expr:
+        """An aware time is an instant; a naive one is a wall-clock time."""
+        match value:
+            case bool():
+                return exp.Boolean(this=value)
+            case str():
+                return self.string(value)
+            case datetime() if value.tzinfo:
+                utc = value.astimezone(UTC).replace(tzinfo=None)
+                return self.fill(self.instant_literal, syntax.text(f"{utc}{self.utc_suffix}"))
+            case datetime():
+                return self.fill(self.time_literal, syntax.text(str(value)))
+            case date():
+                return self.fill(self.date_literal, syntax.text(str(value)))
+        return syntax.number(value)
+
+    def string(self, value: str) -> Expr:
+        return syntax.text(value)
+
+    def text_of(self, column: Column, value: Expr) -> Expr:
+        is_plain = column.family is Family.TEXT and column.type.lower().split("(")[0] in self.plain_text
+        return value if is_plain and self.typed_values else self.fill(self.as_text, value)
+
+    def comparable(self, column: Column, value: Expr) -> Expr:
+        """The value for equality and grouping, where no collation makes 'a' equal 'A'."""
+        if column.family is Family.TEXT:
+            return self.fill(self.exact, self.text_of(column, value) if self.typed_values else value)
+        return value
+
+    def matches(self, value: Expr, regex: str) -> Expr:
+        return self.fill(self.full_match, value, self.string(self.regex(regex)))
+
+    def not_a_number(self, column: Column, value: Expr) -> Expr | None:
+        return self.fill(self.is_nan, value) if self.is_nan and self.can_hold_nan(column) else None
+
+    def can_hold_nan(self, column: Column) -> bool:
+        return column.family is Family.FLOAT or not self.typed_values

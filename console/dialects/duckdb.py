@@ -1,0 +1,24 @@
+"""DuckDB, which also reads folders of files."""
+
+from console.dialects.dialect import Dialect
+
+DUCKDB = Dialect(
+    name="duckdb",
+    title="DuckDB",
+    full_match="REGEXP_FULL_MATCH({0}, {1})",
+    is_nan="ISNAN({0})",
+    percentile="QUANTILE_CONT(CAST({0} AS DOUBLE), {1})",
+    in_zone="TIMEZONE({1}, {0})",
+    text_time="TRY_CAST({0} AS TIMESTAMP)",
+    # Its cast wants seconds before an offset, and no space.
+    text_instant=(
+        r"TRY_CAST(REGEXP_REPLACE({0}, '^(.{{16}})(:[0-9.]+)? ?', "
+        r"CASE WHEN {0}[17] = ':' THEN '\1\2' ELSE '\1:00' END) AS TIMESTAMPTZ)"
+    ),
+    epoch="EPOCH({0})",
+    exact='{0} COLLATE "C"',
+    single_floats=("float",),
+    instant_literal="TIMESTAMPTZ {0}",
+    cheap_scans=True,
+    packed_integers=("{0} >> 6", "BIT_COUNT(BIT_OR(1::UBIGINT << ({0} & 63)::UBIGINT))"),
+)

@@ -1,0 +1,55 @@
+"""What every part of a definition has in common."""
+
+import re
+from datetime import date
+from typing import Annotated, Any
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, StringConstraints
+
+from console.model import limits
+
+
+class Parameters(BaseModel):
+    """Frozen, and refuses a key that it does not know. A field's docstring is its help text."""
+
+    model_config = ConfigDict(
+        frozen=True,
+        extra="forbid",
+        allow_inf_nan=False,
+        coerce_numbers_to_str=True,
+        use_attribute_docstrings=True,
+        serialize_by_alias=True,
+        defer_build=True,
+    )
+
+    def as_data(self) -> dict[str, Any]:
+        """In the shape of the YAML, with only the keys that were given."""
+        return self.model_dump(mode="json", exclude_unset=True)
+
+
+def _number(value: Any) -> Any:
+    if isinstance(value, bool):
+        raise ValueError("give a number")
+    if isinstance(value, str) and not re.fullmatch(
+        r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?", value := value.strip("% ")
+    ):
+        raise ValueError(f"{value[:80]!r} is not a number; write it with a point and no separators, as in 1200.5")
+    return value
+
+
+def _one_or_many(value: Any) -> Any:
+    return [value] if isinstance(value, str | int | float | date) else value
+
+
+def _lower(value: Any) -> Any:
+    return value.strip().lower() if isinstance(value, str) else value
+
+
+ONE_OR_MANY = BeforeValidator(_one_or_many)
+ANY_CASE = BeforeValidator(_lower)
+
+Number = Annotated[int | float, BeforeValidator(_number)]
+Name = Annotated[str, StringConstraints(min_length=1, max_length=300, pattern=r"^[^\x00]*$")]
+Names = Annotated[tuple[Name, ...], ONE_OR_MANY]
+Sql = Annotated[str, StringConstraints(max_length=limits.SQL_CHARACTERS, pattern=r"^[^\x00]*$")]
+Text = Annotated[str, StringConstraints(max_length=limits.MESSAGE_CHARACTERS, pattern=r"^[^\x00]*$")]

@@ -1,0 +1,49 @@
+"""The aggregates whose best exact form depends on the engine."""
+
+from sqlglot import exp
+
+from console.dialects import syntax
+from console.dialects.syntax import Expr, named, op, own
+from console.model.columns import Column, Family
+from console.rules.measuring import Apart, Rows
+from console.rules.scope import Scope
+
+
+def distinct_count(scope: Scope, columns: list[Column], among: Expr | None, *, has_values: Expr | None) -> Expr | Apart:
+    """Distinct keys in the rows that meet `among` and `has_values`; without the latter, NULL is a value."""
+    dialect, keys = scope.dialect, [scope.comparable(column) for column in columns]
+    where = syntax.all_of(among, has_values) if among or has_values else None
+    is_single = len(columns) == 1 and has_values is not None
+    if is_single and columns[0].family is Family.INTEGER and dialect.packed_integers:
+        bucket, packed = (dialect.fill(template, keys[0]) for template in dialect.packed_integers)
+        return Apart(
+            lambda rows: rows.regroup(
+                rows.select([named(packed, "distinct_keys")], where=where, also_by=[bucket]),
+                syntax.call("SUM", own("distinct_keys")),
+            )
+        )
+    if is_single and dialect.parallel_distinct:
+        ignores_only_nulls = among is None and isinstance(has_values, exp.Is)
+        return syntax.count_distinct(keys[0] if ignores_only_nulls else syntax.when(where, keys[0]))
+    one = [named(syntax.number(1), "one_key")]
+    return Apart(lambda rows: rows.regroup(rows.select(one, where=where, also_by=keys), syntax.count()))
+
+
+def percentile(scope: Scope, value: Expr, fraction: float) -> Expr | Apart:
+    """Exact, and interpolated between the two nearest values."""
+    dialect, share = scope.dialect, syntax.number(fraction)
+    if dialect.percentile:
+        return dialect.fill(dialect.percentile, value, share)
+
+    def from_ranks(rows: Rows) -> exp.Select:
+        groups = list(rows.groups.values())
+        place = op(syntax.over(syntax.call("ROW_NUMBER"), groups, [value]), "-", syntax.number(1))
+        wanted = op(op(syntax.over(syntax.count(), groups), "-", syntax.number(1)), "*", share)
+        columns = [named(dialect.fill(dialect.as_double, value), "amount"), named(op(place, "-", wanted), "away")]
+        source, where = scope.dataset.source, rows.where(syntax.has_value(value))
+        ranked = syntax.select([*rows.named_groups, *columns], source, where=where)
+        weight = op(syntax.number(1), "-", syntax.call("ABS", own("away")))
+        part = syntax.when(op(weight, ">", syntax.number(0)), op(own("amount"), "*", weight))
+        return rows.regroup(ranked, syntax.call("SUM", part))
+
+    return Apart(from_ranks)

@@ -1,0 +1,90 @@
+"""From a reading and its baseline to an outcome, and a sentence that needs no look-up."""
+
+from dataclasses import dataclass, replace
+
+from console.judging.baseline import Learning
+from console.judging.drift import Drift
+from console.judging.limits import judge_limits, percent_change
+from console.model.outcomes import Outcome, worst
+from console.model.results import Band
+from console.model.wording import number, number_beside, percent
+from console.rules.baselines import Baseline, Excused, Reference
+from console.rules.kinds.schema import Schema
+from console.rules.row_rule import RowRule
+from console.rules.rule import Reading, Rule
+
+
+@dataclass(frozen=True, slots=True)
+class Judgement:
+    outcome: Outcome
+    message: str
+    value: float | None
+    measured: float | None
+    unit: str
+    expected: Band | None
+
+
+def judge(rule: Rule, reading: Reading, baseline: Baseline) -> Judgement:
+    if isinstance(rule, Schema) and baseline is not None:
+        if not isinstance(baseline, Reading):
+            message = "Still learning: the columns are recorded, for the next run to compare."
+            return Judgement(Outcome.INFO, message, None, None, rule.unit, None)
+        reading = rule.since(baseline.detail, reading)
+    expected = baseline if isinstance(baseline, Band) else None
+    if isinstance(baseline, Drift):
+        expected = Band(0, baseline.limit) if rule.learn else None
+        reading = replace(reading, value=baseline.distance, remark=baseline.moved)
+
+    is_relative = rule.compare is not None or isinstance(baseline, Reference)
+    is_waiting = isinstance(baseline, Learning | Excused)
+    value, clauses = reading.value, [rule.found(reading, _shown(rule, reading.value, expected))]
+    if is_relative:
+        value = percent_change(reading.value, baseline.value) if isinstance(baseline, Reference) else None
+    if isinstance(baseline, Reference):
+        clauses[0] += _against(rule, value, baseline)
+
+    outcomes = [] if reading.is_breach is None else [Outcome.FAIL if reading.is_breach else Outcome.PASS]
+    if (limit := rule.limit) and not (is_waiting and value is None and (is_relative or reading.detail)):
+        outcomes.append(judge_limits(value, limit, rule.warn))
+        if rule.pass_ or outcomes[-1] is not Outcome.PASS:
+            clauses.append(f"the change must be {limit.in_words('%')}" if is_relative else rule.wanted(limit))
+    if expected:
+        outcomes.append(Outcome.PASS if value is not None and expected.holds(value) else Outcome.FAIL)
+        clauses.append(_expectation(rule, expected))
+    if isinstance(baseline, Learning):
+        clauses.append(f"still learning, with {baseline.have} of {baseline.need} earlier measurements")
+    if isinstance(baseline, Excused):
+        clauses.append(baseline.reason)
+
+    outcome = worst(outcomes) if outcomes else Outcome.INFO
+    if outcome is Outcome.FAIL and rule.on_fail == "warn":
+        outcome = Outcome.WARNING
+    message = f"{'; '.join(clauses)}. {reading.remark}".strip()
+    return Judgement(outcome, message, value, reading.value, "% change" if is_relative else rule.unit, expected)
+
+
+def _shown(rule: Rule, value: float | None, expected: Band | None) -> str:
+    if value is None:
+        return "without a value"
+    bands = [limit.band for limit in (rule.pass_, rule.warn) if limit and not rule.compare] + [expected]
+    near = [bound for band in bands if band for bound in (band.low, band.high)]
+    return percent(value, *near) if rule.suffix else number_beside(value, near)
+
+
+def _against(rule: Rule, change: float | None, reference: Reference) -> str:
+    figure = "no value" if reference.value is None else number(float(reference.value)) + rule.suffix
+    if not change:
+        return f", {'against' if change is None else 'the same as'} {reference.words} ({figure})"
+    near = [abs(bound) for limit in (rule.pass_, rule.warn) if limit for _, bound in limit.comparisons]
+    return f", {percent(abs(change), *near)} {'above' if change > 0 else 'below'} {reference.words} ({figure})"
+
+
+def _expectation(rule: Rule, band: Band) -> str:
+    low, high = band.low, band.high
+    if isinstance(rule, RowRule) and rule.suffix:  # its message speaks of the bad rows
+        low, high = (None if bound is None else 100 - bound for bound in (high, low))
+    digits = 0 if rule.unit.endswith(("rows", "values")) and not rule.suffix and (high or 0) > 20 else 2
+    first, last = (None if bound is None else number(bound, digits) + rule.suffix for bound in (low, high))
+    if first is None or last is None:
+        return f"expected at least {first}" if first else f"expected at most {last}" if last else "expected a value"
+    return f"expected {first} to {last}"

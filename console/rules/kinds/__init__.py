@@ -1,0 +1,1 @@
+"""The kinds of rule. `rules.registry` lists them."""

@@ -1,0 +1,72 @@
+"""The rule about the mix of a column's values."""
+
+from collections.abc import Mapping
+from typing import Any, Literal
+
+from sqlglot import exp
+
+from console.dialects import syntax
+from console.dialects.syntax import named, op, own
+from console.model.columns import NUMERIC, Column
+from console.model.values import as_number, as_text
+from console.rules import aggregates
+from console.rules.kinds.metrics import numbers_of, own_rows
+from console.rules.measuring import Listing, Rows, Term
+from console.rules.rule import OnColumn, Reading, Rule
+from console.rules.scope import Scope
+
+PERCENTILES = (5, 25, 50, 75, 95)
+CATEGORIES = 100
+"""The most that are told apart in a batch; the rest count as one."""
+
+
+class Distribution(OnColumn, Rule):
+    """The distance of a column's category shares, or of its percentiles, from those of the baseline."""
+
+    kind: Literal["distribution"] = "distribution"
+    categorical: bool = False
+    """Treat numbers as categories, as for a status code."""
+    unused = ("compare",)
+
+    @property
+    def unit(self) -> str:
+        return "points"
+
+    def _is_numeric(self, scope: Scope) -> bool:
+        return scope.column(self.column).family in NUMERIC and not self.categorical
+
+    def terms(self, scope: Scope) -> Mapping[str, Term]:
+        column = scope.column(self.column)
+        if not self._is_numeric(scope):
+            return own_rows(self, scope) | {"counts": Listing(lambda rows: self._commonest(rows, column))}
+        numbers, _ = numbers_of(self, scope, column)
+        percentiles = {f"p{each}": aggregates.percentile(scope, numbers, each / 100) for each in PERCENTILES}
+        return {"rows": syntax.count(syntax.has_value(numbers)), **percentiles}
+
+    def _commonest(self, rows: Rows, column: Column) -> exp.Select:
+        value = rows.scope.comparable(column)
+        order = [syntax.descending(syntax.count()), value]
+        place = syntax.over(syntax.call("ROW_NUMBER"), list(rows.groups.values()), order)
+        columns = [named(value, "category"), named(syntax.count(), "category_rows"), named(place, "place")]
+        counted = rows.select(columns, where=self.only(rows.scope), also_by=[value])
+        return syntax.select(
+            [own(alias) for alias in (*rows.groups, "category", "category_rows")],
+            syntax.subquery(counted, "counted"),
+            where=op(own("place"), "<=", syntax.number(CATEGORIES)),
+        )
+
+    def read(self, values: Mapping[str, Any], rows: int, scope: Scope) -> Reading:
+        if not rows:
+            return Reading(None)
+        if self._is_numeric(scope):
+            percentiles = {str(each): as_number(values[f"p{each}"]) for each in PERCENTILES}
+            return Reading(None, rows, detail=None if None in percentiles.values() else {"percentiles": percentiles})
+        counts = {"NULL" if value is None else (as_text(value) or "")[:100]: n for value, n in values.get("counts", ())}
+        if rest := rows - sum(counts.values()):
+            counts["(all others)"] = rest
+        return Reading(None, rows, detail={"shares": {label: n / rows for label, n in counts.items()}})
+
+    def found(self, reading: Reading, shown: str) -> str:
+        if reading.value is None:
+            return f"The distribution of {self.column} is {'recorded' if reading.detail else 'unknown'}"
+        return f"The distribution of {self.column} is {shown} points from its baseline"

@@ -1,0 +1,150 @@
+"""Row rules about keys: that they are unique, and that they are found in another table."""
+
+from dataclasses import replace
+from typing import Literal, Self
+
+from pydantic import model_validator
+from sqlglot import exp
+
+from console.dialects import syntax
+from console.dialects.syntax import Expr, named, op, own
+from console.model.columns import NUMERIC, TEMPORAL, Column
+from console.model.parameters import Name, Names, Parameters
+from console.model.wording import listed
+from console.rules.aggregates import distinct_count
+from console.rules.measuring import VALUE, Apart, Term
+from console.rules.row_rule import RowRule
+from console.rules.scope import Scope
+
+
+class _Key(Parameters):
+    column: Name | None = None
+    """The key, if it is one column."""
+    columns: Names | None = None
+    """The key, if it is several columns together."""
+
+    @model_validator(mode="after")
+    def _is_given_once(self) -> Self:
+        if self.column and self.columns is not None:
+            raise ValueError("give column or columns, not both")
+        if self.columns == ():
+            raise ValueError("columns is empty; name at least one")
+        return self
+
+    @property
+    def column_names(self) -> tuple[str, ...]:
+        return self.columns or ((self.column,) if self.column else ())
+
+
+class Unique(_Key, RowRule):
+    """A row is bad when an earlier row has its key. Without a key, whole rows are compared, NULLs as equal."""
+
+    kind: Literal["unique"] = "unique"
+    null_is_never_a_violation = False
+
+    @property
+    def needs_column(self) -> bool:
+        return not self.column_names and (self.nulls != "pass" or self.blank_is_null)
+
+    def _key(self, scope: Scope) -> list[Column]:
+        return self.columns_in(scope) or list(scope.dataset.columns)
+
+    def failed(self, scope: Scope) -> Term:
+        has_key = self.not_null(scope) if self.column_names else None
+        distinct = distinct_count(scope, self._key(scope), self.only(scope), has_values=has_key)
+        rows = syntax.count(self.only(scope, None if self.nulls == "fail" else has_key))
+        return replace(distinct, taken_from=rows) if isinstance(distinct, Apart) else op(rows, "-", distinct)
+
+    def bad(self, scope: Scope) -> Expr:
+        return super().bad(scope) if self.column_names else syntax.all_of(self.only(scope), self.violation(scope))
+
+    def violation(self, scope: Scope) -> Expr:
+        key = [scope.comparable(column) for column in (*scope.segments, *self._key(scope))]
+        if (only := self.only(scope)) is not None:
+            key.append(syntax.when(only, syntax.number(1)))
+        order = [syntax.name(column.name) for column in scope.row_key] or key[:1]
+        return op(syntax.over(syntax.call("ROW_NUMBER"), key, order), ">", syntax.number(1))
+
+    def constraint(self, scope: Scope) -> None:
+        return None
+
+    @property
+    def complaint(self) -> str:
+        if not self.column_names:
+            return "are the same as an earlier row"
+        return f"repeat an earlier row's {listed(self.column_names, 8)}"
+
+
+class Parent(_Key):
+    table: Name
+    """The table that must hold the key."""
+
+
+class References(_Key, RowRule):
+    """A row is bad when no row of another table has its key."""
+
+    kind: Literal["references"] = "references"
+    to: Parent
+    """The other table and its key, which by default has the same column names."""
+    null_is_never_a_violation = False
+
+    @model_validator(mode="after")
+    def _keys_pair_up(self) -> Self:
+        if self.to.column_names and len(self.to.column_names) != max(len(self.column_names), 1):
+            raise ValueError("the key here and the key under `to` must have the same number of columns")
+        return self
+
+    @property
+    def needs_column(self) -> bool:
+        return not self.column_names
+
+    @property
+    def other_tables(self) -> tuple[str, ...]:
+        return (self.to.table,)
+
+    @property
+    def name_words(self) -> tuple[str, ...]:
+        return (*self.column_names, "in", self.to.table)
+
+    def _join(self, scope: Scope, side: str | None) -> exp.Join:
+        """To the parent's distinct keys, so that its duplicates repeat no row."""
+        parent, alias = scope.others[self.to.table], f"{scope.alias}_parent"
+        keys, matches = [], []
+        theirs = [parent.column(name) for name in self.to.column_names or self.column_names]
+        for index, pair in enumerate(zip(self.columns_in(scope), theirs, strict=True), 1):
+            mine, other = _comparable(scope, *pair)
+            keys.append(named(other, f"{scope.alias}_key_{index}"))
+            matches.append(op(mine, "=", own(alias, f"{scope.alias}_key_{index}")))
+        distinct = syntax.select(keys, parent.source).distinct(copy=False)
+        return exp.Join(this=syntax.subquery(distinct, alias), side=side, on=syntax.all_of(*matches))
+
+    def row_joins(self, scope: Scope) -> list[exp.Join]:
+        return [self._join(scope, "LEFT")]
+
+    def joins(self, scope: Scope) -> list[exp.Join]:
+        return [] if scope.dialect.cheap_scans else self.row_joins(scope)
+
+    def violation(self, scope: Scope) -> Expr:
+        return syntax.is_null(own(f"{scope.alias}_parent", f"{scope.alias}_key_1"))
+
+    def failed(self, scope: Scope) -> Term:
+        if not scope.dialect.cheap_scans:
+            return super().failed(scope)
+        # Counting the matches is several times as fast as an outer join there.
+        keyed, join = self.only(scope, self.not_null(scope)), self._join(scope, None)
+        return Apart(
+            lambda rows: rows.select([named(syntax.count(), VALUE)], joins=[join], where=keyed),
+            taken_from=syntax.count(self.only(scope) if self.nulls == "fail" else keyed),
+        )
+
+    @property
+    def complaint(self) -> str:
+        return f"have {listed(self.column_names, 8)} not found in {self.to.table}"
+
+
+def _comparable(scope: Scope, mine: Column, theirs: Column) -> list[Expr]:
+    """Keys of unlike types meet as text, rather than by a cast that could raise or merge them."""
+    families = {mine.family, theirs.family}
+    if len(families) == 1 or families <= set(NUMERIC) or families <= set(TEMPORAL) or not (mine.type and theirs.type):
+        return [scope.comparable(column) for column in (mine, theirs)]
+    return [scope.dialect.fill(scope.dialect.exact, scope.text(column)) for column in (mine, theirs)]

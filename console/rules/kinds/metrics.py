@@ -1,0 +1,222 @@
+"""Table rules that take one number from the rows."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import Field, model_validator
+
+from console.dialects import syntax
+from console.dialects.syntax import Expr
+from console.judging.baseline import Scale
+from console.judging.limits import Limit, exactly
+from console.model.columns import NUMERIC, Column
+from console.model.errors import CheckError
+from console.model.parameters import ANY_CASE, Name, Number, Parameters, Sql
+from console.model.values import as_number
+from console.model.wording import number
+from console.rules import aggregates
+from console.rules.measuring import Term
+from console.rules.rule import Reading, Rule
+from console.rules.scope import Scope
+
+_WORDS = {
+    "min": "The lowest {}",
+    "max": "The highest {}",
+    "sum": "The sum of {}",
+    "mean": "The mean of {}",
+    "median": "The median of {}",
+    "stddev": "The standard deviation of {}",
+    "percentile": "Percentile {1} of {0}",
+    "distinct_count": "The number of distinct values of {}",
+    "distinct_percent": "The distinct share of {}",
+    "null_percent": "The NULL share of {}",
+}
+Function = Annotated[
+    Literal[
+        "min", "max", "sum", "mean", "median", "stddev", "percentile",
+        "distinct_count", "distinct_percent", "null_percent",
+    ],
+    ANY_CASE,
+]  # fmt: skip
+
+
+class RowCount(Rule):
+    """The number of rows."""
+
+    kind: Literal["row_count"] = "row_count"
+    tells_consumers = False
+    watches_arrival = True
+
+    @property
+    def unit(self) -> str:
+        return "rows"
+
+    @property
+    def scale(self) -> Scale:
+        return Scale.COUNT
+
+    def terms(self, scope: Scope) -> Mapping[str, Term]:
+        return own_rows(self, scope)
+
+    def read(self, values: Mapping[str, Any], rows: int, scope: Scope) -> Reading:
+        return Reading(rows, rows)
+
+    def found(self, reading: Reading, shown: str) -> str:
+        return f"The row count is {shown}"
+
+
+def own_rows(rule: Rule, scope: Scope) -> dict[str, Term]:
+    return {"rows": syntax.count(rule.only(scope))} if rule.where else {}
+
+
+def numbers_of(rule: Rule, scope: Scope, column: Column) -> tuple[Expr, dict[str, Term]]:
+    """The column's numbers, and a term that counts the NaNs among them, which engines sort and sum differently."""
+    if column.type and column.family not in NUMERIC:
+        raise CheckError(f"{column.name} is {column.type}, not a number. Cast it in a query, or use `sql`.")
+    value = syntax.name(column.name)
+    if (is_nan := scope.dialect.not_a_number(column, value)) is None:
+        return syntax.when(rule.only(scope), value), {}
+    numbers = syntax.when(rule.only(scope, syntax.negated(is_nan)), value)
+    return numbers, {"nan": syntax.count(rule.only(scope, is_nan))}
+
+
+class Metric(Rule):
+    """An aggregate of a column, or any aggregate in SQL. With a NaN among its numbers it has no value."""
+
+    kind: Literal["metric"] = "metric"
+    function: Function | None = None
+    """What to take of the column. The distinct share is of the rows that have a value."""
+    column: Name | None = None
+    """The column to look at. Under a tag, it is implied."""
+    percentile: Annotated[Number, Field(ge=0, le=100)] | None = None
+    """With the function `percentile`: which one, from 0 to 100."""
+    sql: Sql | None = None
+    """An aggregate that gives one number, instead of a function."""
+
+    @model_validator(mode="after")
+    def _measures_one_thing(self) -> Self:
+        if self.function and self.sql is not None:
+            raise ValueError("give function or sql, not both")
+        if self.kind == "metric" and not self.function and self.sql is None:
+            raise ValueError("give a function and a column, or sql for an aggregate of your own")
+        if (self.function == "percentile") != (self.percentile is not None):
+            raise ValueError("function: percentile and a number such as percentile: 95 go together")
+        if self.sql is not None and self.where:
+            raise ValueError("an aggregate in sql takes no where; put the condition inside it, with CASE")
+        return self
+
+    @property
+    def needs_column(self) -> bool:
+        return bool(self.function) and not self.column
+
+    @property
+    def column_names(self) -> tuple[str, ...]:
+        return (self.column,) if self.column else ()
+
+    @property
+    def name_words(self) -> tuple[str, ...]:
+        function = f"p{self.percentile:g}" if self.percentile is not None else self.function
+        return (function, *self.column_names) if function else (self.kind, (self.sql or "")[:50])
+
+    @property
+    def unit(self) -> str:
+        units = {"distinct_count": "distinct values", "distinct_percent": "% distinct", "null_percent": "% NULL"}
+        return units.get(self.function or "", self.column or "")
+
+    @property
+    def suffix(self) -> str:
+        return "%" if self.scale is Scale.PERCENT else ""
+
+    @property
+    def scale(self) -> Scale:
+        function = self.function or ""
+        return Scale.PERCENT if function.endswith("_percent") else Scale.COUNT if "count" in function else Scale.NUMBER
+
+    def terms(self, scope: Scope) -> Mapping[str, Term]:
+        if self.sql is not None:
+            return {"value": scope.user_sql(self.sql)}
+        return own_rows(self, scope) | (self._function(scope, scope.column(self.column)) if self.function else {})
+
+    def _function(self, scope: Scope, column: Column) -> dict[str, Term]:
+        dialect, value = scope.dialect, syntax.name(column.name)
+        if self.function == "null_percent":
+            return {"nulls": syntax.count(self.only(scope, syntax.is_null(value)))}
+        if self.function in ("distinct_count", "distinct_percent"):
+            present = syntax.has_value(value)
+            distinct = aggregates.distinct_count(scope, [column], self.only(scope), has_values=present)
+            among = {"values": syntax.count(self.only(scope, present))} if self.function == "distinct_percent" else {}
+            return {"distinct": distinct, **among}
+        numbers, nans = numbers_of(self, scope, column)
+        if self.function in ("median", "percentile"):
+            share = float(exactly(50 if self.percentile is None else self.percentile) / 100)
+            return {"value": aggregates.percentile(scope, numbers, share), **nans}
+        templates = {"min": "MIN({0})", "max": "MAX({0})", "sum": dialect.sum, "mean": dialect.mean}
+        return {"value": dialect.fill(templates.get(self.function or "", dialect.stddev), numbers), **nans}
+
+    def read(self, values: Mapping[str, Any], rows: int, scope: Scope) -> Reading:
+        distinct = int(values.get("distinct") or 0)
+        if self.function == "distinct_count":
+            return Reading(distinct, rows)
+        if self.scale is Scale.PERCENT:
+            part, whole = (
+                (values.get("nulls"), rows) if self.function == "null_percent" else (distinct, values.get("values"))
+            )
+            return Reading(100 * int(part or 0) / int(whole) if whole else None, rows)
+        if nans := values.get("nan"):
+            return Reading(None, rows, remark=f"{self.column} is not a number in {nans:,} of the rows.")
+        try:
+            return Reading(as_number(values.get("value")), rows)
+        except TypeError:
+            raise CheckError(f"The aggregate gave {str(values['value'])[:80]!r}, which is not a number.") from None
+
+    def found(self, reading: Reading, shown: str) -> str:
+        if self.function:
+            return f"{_WORDS[self.function].format(self.column, number(self.percentile or 0))} is {shown}"
+        return f"{' '.join(self.sql.split())[:120] if self.sql else 'The row count'} is {shown}"
+
+
+class Counterpart(Parameters):
+    table: Name
+    """The other table."""
+    warehouse: Name | None = None
+    """Its warehouse, if that is not the QPI's."""
+    where: Sql | None = None
+    """A filter on it."""
+    column: Name | None = None
+    """Its column, if the name differs."""
+
+
+class Reconcile(Metric):
+    """The percent change of a row count or aggregate from that of another table."""
+
+    kind: Literal["reconcile"] = "reconcile"  # type: ignore[assignment]
+    with_: Counterpart = Field(alias="with")
+    """The table to agree with. Where it has the batch's column, the same batch is taken."""
+    unused = ("compare", "learn")
+
+    @model_validator(mode="after")
+    def _column_has_a_function(self) -> Self:
+        if self.column and not self.function and self.sql is None:
+            raise ValueError("give a function for the column, or neither to compare row counts")
+        return self
+
+    @property
+    def default_limit(self) -> Limit:
+        return Limit(between=(0, 0))
+
+    @property
+    def name_words(self) -> tuple[str, ...]:
+        return (self.kind, *(super().name_words if self.function else ()), self.with_.table)
+
+    @property
+    def other_side(self) -> "Reconcile":
+        """The same measurement, to be taken of the other table."""
+        return self.model_copy(update={"column": self.with_.column or self.column, "where": None})
+
+    def read(self, values: Mapping[str, Any], rows: int, scope: Scope) -> Reading:
+        reading = super().read(values, rows, scope)
+        if reading.value is not None and self.function in ("sum", "mean", "stddev") and "nan" in values:
+            # Floats add up differently in another order, and that is no difference between the tables.
+            return replace(reading, value=float(f"{reading.value:.12g}"))
+        return reading if self.function or self.sql is not None else Reading(rows, rows)

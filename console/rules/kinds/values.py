@@ -1,0 +1,223 @@
+"""Row rules about a column's values."""
+
+from datetime import date, datetime, timedelta
+from typing import Annotated, Literal, Self
+
+from pydantic import BeforeValidator, Field, model_validator
+
+from console.dialects import syntax
+from console.dialects.syntax import Expr, op
+from console.model import limits
+from console.model.columns import NUMERIC, Column, Family
+from console.model.history import Grain
+from console.model.parameters import ONE_OR_MANY, Name, Sql
+from console.model.values import Scalar, as_text
+from console.model.wording import listed
+from console.rules import times
+from console.rules.literals import finite_decimal, in_zone, literal_for, misfit
+from console.rules.row_rule import RowRule
+from console.rules.rule import OnColumn
+from console.rules.scope import Scope
+
+
+class NotNull(OnColumn, RowRule):
+    """A row is bad when the column is NULL."""
+
+    kind: Literal["not_null"] = "not_null"
+    unused = ("nulls",)
+
+    def bad(self, scope: Scope) -> Expr:
+        return syntax.all_of(self.only(scope), self.null(scope))
+
+    @property
+    def complaint(self) -> str:
+        return f"have no {self.column}"
+
+
+class _Listed(OnColumn, RowRule):
+    values: Annotated[tuple[Scalar, ...], ONE_OR_MANY, Field(min_length=1, max_length=limits.LISTED_VALUES)]
+    """The values, compared exactly, letter case included. `null` stands for NULL."""
+
+    def is_listed(self, scope: Scope) -> Expr:
+        column = scope.column(self.column)
+        literals = [literal_for(scope, column, value) for value in self.values if value is not None]
+        value = scope.comparable(column)
+        if column.family is Family.TIMESTAMP and not scope.dialect.typed_values:
+            value = times.TimeColumn(scope, column).value
+        return syntax.one_of(value, literals) if literals else op(value, "<>", value)
+
+    def in_words(self, last: str) -> str:
+        return listed([(as_text(value) or "NULL" if value != "" else "''")[:40] for value in self.values], 6, last)
+
+
+class AcceptedValues(_Listed):
+    """A row is bad when the column's value is not in the list."""
+
+    kind: Literal["accepted_values"] = "accepted_values"
+
+    @property
+    def null_policy(self) -> str:
+        return "pass" if None in self.values and self.nulls == "fail" else self.nulls
+
+    def violation(self, scope: Scope) -> Expr:
+        return syntax.negated(self.is_listed(scope))
+
+    @property
+    def complaint(self) -> str:
+        return f"have {self.column} other than {self.in_words('or')}"
+
+
+class RejectedValues(_Listed):
+    """A row is bad when the column's value is in the list."""
+
+    kind: Literal["rejected_values"] = "rejected_values"
+
+    @property
+    def null_policy(self) -> str:
+        return "fail" if None in self.values else self.nulls
+
+    def violation(self, scope: Scope) -> Expr:
+        return self.is_listed(scope)
+
+    @property
+    def complaint(self) -> str:
+        return f"have {self.column} equal to {self.in_words('or')}"
+
+
+def _bound(value: object) -> object:
+    """A number, or the text of a time."""
+    if isinstance(value, int | float) and not isinstance(value, bool):
+        return value
+    text = str(value).strip()
+    if text.lower() in ("today", "now"):
+        return text.lower()
+    try:
+        number = finite_decimal(text)
+        return int(number) if number == int(number) else float(number)
+    except ValueError:
+        pass
+    try:
+        if 1 < datetime.fromisoformat(text).year < 9999 or text == "9999-12-31":
+            return text
+    except ValueError:
+        pass
+    raise ValueError(f"{text[:80]!r} is not a number, an ISO date or time (2026-03-29), today or now")
+
+
+Bound = Annotated[int | float | str, BeforeValidator(_bound)]
+
+
+class Range(OnColumn, RowRule):
+    """A row is bad when the column's value is outside the bounds, or NaN."""
+
+    kind: Literal["range"] = "range"
+    min: Bound | None = None
+    """The lowest good value: a number, a date or time, `today` or `now`."""
+    max: Bound | None = None
+    """The highest good value. A date takes in the whole of its day."""
+
+    @model_validator(mode="after")
+    def _has_bounds_in_order(self) -> Self:
+        low, high = self.min, self.max
+        if low is None and high is None:
+            raise ValueError("a range with no bounds checks nothing; give min, max or both")
+        if low is None or high is None:
+            return self
+        if isinstance(low, str) != isinstance(high, str):
+            raise ValueError("min and max must both be numbers, or both be times")
+        if isinstance(low, str) and isinstance(high, str):
+            is_reversed = low[0].isdigit() and high[0].isdigit() and low[:10] > high[:10]
+        else:
+            is_reversed = float(low) > float(high)
+        if is_reversed:
+            raise ValueError(f"min ({low}) is above max ({high}); swap them")
+        return self
+
+    @property
+    def depends_on_time(self) -> bool:
+        return super().depends_on_time or not {"today", "now"}.isdisjoint((self.min, self.max))
+
+    def violation(self, scope: Scope) -> Expr:
+        column = scope.column(self.column)
+        bounds = [(sign, bound) for sign, bound in (("<", self.min), (">", self.max)) if bound is not None]
+        if isinstance(bounds[0][1], str):
+            return self._outside_times(scope, column, [(sign, str(bound)) for sign, bound in bounds])
+        if column.type and column.family not in NUMERIC:
+            raise misfit(column, bounds[0][1])
+        value = syntax.name(column.name)
+        outside = [op(value, sign, literal_for(scope, column, bound)) for sign, bound in bounds]
+        return syntax.any_of(*outside, scope.dialect.not_a_number(column, value))
+
+    def _outside_times(self, scope: Scope, column: Column, bounds: list[tuple[str, str]]) -> Expr:
+        if column.family in NUMERIC:
+            raise misfit(column, bounds[0][1])
+        moments, outside = times.TimeColumn(scope, column), []
+        for sign, bound in bounds:
+            is_end_of_day = sign == ">" and (bound == "today" or len(bound) == len(str(date.max)))
+            if bound in ("today", "now"):
+                when = times.now(scope) if bound == "now" else times.start_of(scope, Grain.DAY, int(is_end_of_day))
+            elif bound == str(date.max):
+                when, is_end_of_day = datetime.max.replace(tzinfo=scope.now.tzinfo) - timedelta(hours=14), False
+            else:
+                when = in_zone(datetime.fromisoformat(bound), scope) + timedelta(days=is_end_of_day)
+            outside.append(moments.compared(">=" if is_end_of_day else sign, when))
+        is_no_time = syntax.all_of(syntax.has_value(moments.raw), syntax.is_null(moments.value))
+        return syntax.any_of(*outside, is_no_time if moments.is_text else None)
+
+    @property
+    def complaint(self) -> str:
+        is_time = isinstance(self.min, str) or isinstance(self.max, str)
+        if self.max is None:
+            return f"have {self.column} {'before' if is_time else 'below'} {self.min}"
+        if self.min is None:
+            return f"have {self.column} {'after' if is_time else 'above'} {self.max}"
+        return f"have {self.column} outside {self.min} to {self.max}"
+
+
+class Expression(RowRule):
+    """A row is bad when a SQL condition is false for it."""
+
+    kind: Literal["expression"] = "expression"
+    sql: Sql | None = None
+    """A condition that is true for good rows."""
+    use: Name | None = None
+    """The name of a snippet, instead of `sql`."""
+    column: Name | None = None
+    """What `${column}` stands for. Under a tag, it is implied."""
+    unused = ("blank_is_null",)
+
+    @model_validator(mode="after")
+    def _has_one_condition(self) -> Self:
+        if (self.sql is None) == (self.use is None):
+            raise ValueError("give either sql, a condition that is true for good rows, or use, the name of a snippet")
+        return self
+
+    @property
+    def column_names(self) -> tuple[str, ...]:
+        return (self.column,) if self.column else ()
+
+    @property
+    def name_words(self) -> tuple[str, ...]:
+        return (self.use or self.sql or "", *self.column_names) if self.use else (self.kind, self.condition[:50])
+
+    @property
+    def condition(self) -> str:
+        return " ".join((self.sql or "").replace("${column}", self.column or "column").split())
+
+    def _verdict(self, scope: Scope) -> Expr:
+        """1, 0 or NULL: not every engine can ask whether a condition IS NULL."""
+        holds = scope.user_sql(self.sql or "")
+        return syntax.when(holds, syntax.number(1), syntax.when(syntax.negated(holds), syntax.number(0)))
+
+    def null(self, scope: Scope) -> Expr:
+        return syntax.is_null(self._verdict(scope))
+
+    def not_null(self, scope: Scope) -> Expr:
+        return syntax.has_value(self._verdict(scope))
+
+    def violation(self, scope: Scope) -> Expr:
+        return syntax.negated(scope.user_sql(self.sql or ""))
+
+    @property
+    def complaint(self) -> str:
+        return f"do not meet {self.condition if len(self.condition) <= 120 else self.condition[:117] + '...'}"

@@ -1,0 +1,51 @@
+"""A value from a definition, as a literal that fits its column."""
+
+from datetime import date, datetime
+from decimal import Decimal, InvalidOperation
+
+from console.dialects.syntax import Expr
+from console.model.columns import NUMERIC, Column, Family
+from console.model.errors import CheckError
+from console.model.values import Scalar, as_text
+from console.rules.scope import Scope
+
+_TRUTHS = {"true": True, "1": True, "false": False, "0": False}
+
+
+def literal_for(scope: Scope, column: Column, value: Scalar | Decimal) -> Expr:
+    dialect, text = scope.dialect, as_text(value) or ""
+    try:
+        if column.family in NUMERIC:
+            exact = dialect.literal(finite_decimal(text))
+            return dialect.fill(dialect.as_single, exact) if column.type.lower() in dialect.single_floats else exact
+        if column.family is Family.BOOLEAN:
+            return dialect.literal(_TRUTHS[text.lower()])
+        if column.family is Family.DATE:
+            return dialect.literal(date.fromisoformat(text))
+        if column.family is Family.TIMESTAMP:
+            moment = in_zone(datetime.fromisoformat(text), scope)
+            return dialect.literal(moment if column.zoned else moment.replace(tzinfo=None))
+    except (ValueError, KeyError):
+        raise misfit(column, value) from None
+    return dialect.literal(text if column.type or value is None else value)
+
+
+def finite_decimal(text: str) -> Decimal:
+    try:
+        number = Decimal(text)
+    except InvalidOperation:
+        raise ValueError(text) from None
+    if not number.is_finite() or abs(number.adjusted()) > 308:
+        raise ValueError(text)
+    return number
+
+
+def in_zone(moment: datetime, scope: Scope) -> datetime:
+    return moment.astimezone(scope.now.tzinfo) if moment.tzinfo else moment.replace(tzinfo=scope.now.tzinfo)
+
+
+def misfit(column: Column, value: object) -> CheckError:
+    return CheckError(
+        f"{str(value)[:80]!r} does not fit {column.name}, which is {column.type or 'of no declared type'}. "
+        "Change the value, or cast the column in a query."
+    )

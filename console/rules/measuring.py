@@ -1,0 +1,117 @@
+"""The query that measures many rules at once."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+
+from sqlglot import exp
+
+from console.dialects import syntax
+from console.dialects.syntax import Expr, named, own
+from console.rules.scope import Scope
+
+TOTAL = "total_rows"
+VALUE = "qpi_value"
+
+
+@dataclass(frozen=True)
+class Rows:
+    """The rows to measure, and what to group them by."""
+
+    scope: Scope
+    window: Expr | None = None
+    groups: Mapping[str, Expr] = field(default_factory=dict)
+
+    def where(self, condition: Expr | None = None) -> Expr | None:
+        given = [each for each in (self.scope.dataset.filter, self.window, condition) if each is not None]
+        return syntax.all_of(*given) if given else None
+
+    def select(
+        self,
+        columns: list[Expr],
+        *,
+        where: Expr | None = None,
+        joins: list[exp.Join] | None = None,
+        also_by: list[Expr] | None = None,
+    ) -> exp.Select:
+        """The groups, then these aggregates."""
+        return syntax.select(
+            [*self.named_groups, *columns],
+            self.scope.dataset.source,
+            joins=joins,
+            where=self.where(where),
+            group=[*self.groups.values(), *(also_by or [])],
+        )
+
+    def regroup(self, inner: exp.Select, aggregate: Expr) -> exp.Select:
+        """One value for each group, from a finer query."""
+        groups = [own(alias) for alias in self.groups]
+        return syntax.select([*groups, named(aggregate, VALUE)], syntax.subquery(inner, "finer"), group=groups)
+
+    @property
+    def named_groups(self) -> list[Expr]:
+        return [named(expression, alias) for alias, expression in self.groups.items()]
+
+
+@dataclass(frozen=True)
+class Apart:
+    """A number that needs a grouping of its own, joined to the shared scan in the same statement."""
+
+    query: Callable[[Rows], exp.Select]
+    """The groups, and VALUE."""
+    taken_from: Expr | None = None
+    """An aggregate of the shared scan to subtract it from."""
+
+
+@dataclass(frozen=True)
+class Listing:
+    """Several rows for each group, which take a statement of their own."""
+
+    query: Callable[[Rows], exp.Select]
+
+
+Term = Expr | Apart | Listing
+"""A plain expression is an aggregate in the shared scan."""
+
+
+def measuring_query(rows: Rows, terms: Mapping[str, Expr | Apart], joins: list[exp.Join]) -> exp.Select:
+    """The groups, TOTAL, then the terms in their order."""
+    shared = {alias: term.taken_from if isinstance(term, Apart) else term for alias, term in terms.items()}
+    aggregates = [named(term, alias) for alias, term in {TOTAL: syntax.count(), **shared}.items() if term is not None]
+    scan = rows.select(aggregates, joins=joins)
+    apart = {f"qpi_{alias}": term.query(rows) for alias, term in terms.items() if isinstance(term, Apart)}
+    if not apart:
+        return scan
+    columns = [own("qpi_scan", alias) for alias in (*rows.groups, TOTAL)]
+    columns += [_joined(alias, term) for alias, term in terms.items()]
+    query = syntax.select(columns, syntax.table("qpi_scan", quoted=False), joins=[_join(rows, name) for name in apart])
+    return syntax.with_(query, {"qpi_scan": scan, **apart})
+
+
+def _joined(alias: str, term: Expr | Apart) -> Expr:
+    if not isinstance(term, Apart):
+        return own("qpi_scan", alias)
+    value = own(f"qpi_{alias}", VALUE)
+    if term.taken_from is not None:
+        value = syntax.op(own("qpi_scan", alias), "-", syntax.call("COALESCE", value, syntax.number(0)))
+    return named(value, alias)
+
+
+def _join(rows: Rows, name: str) -> exp.Join:
+    table, dialect = syntax.table(name, quoted=False), rows.scope.dialect
+    if not rows.groups:
+        return exp.Join(this=table, kind="CROSS")
+    # A batch is never NULL, and a plain equality lets every engine join by hash.
+    same = [
+        dialect.fill("{0} = {1}" if alias == BATCH else dialect.same, own("qpi_scan", alias), own(name, alias))
+        for alias in rows.groups
+    ]
+    return exp.Join(this=table, side="LEFT", on=syntax.all_of(*same))
+
+
+BATCH = "qpi_batch"
+
+
+def grouped(scope: Scope, window: Expr | None, batch: Expr | None = None) -> Rows:
+    """By batch, if one is given, and then by segment."""
+    segments = {f"segment_{index}": scope.comparable(column) for index, column in enumerate(scope.segments, 1)}
+    return Rows(scope, window, segments if batch is None else {BATCH: batch, **segments})

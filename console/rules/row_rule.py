@@ -1,0 +1,135 @@
+"""Rules for which each row is good or bad."""
+
+from collections.abc import Mapping
+from typing import Annotated, Any, ClassVar, Literal, Self
+
+from pydantic import model_validator
+from sqlglot import exp
+
+from console.dialects import syntax
+from console.dialects.syntax import Expr
+from console.judging.baseline import Scale
+from console.judging.limits import Limit
+from console.judging.scores import good_percent
+from console.model.columns import Column, Family
+from console.model.parameters import ANY_CASE
+from console.model.wording import count, percent
+from console.rules.measuring import Term
+from console.rules.rule import Reading, Rule
+from console.rules.scope import Scope
+
+_BLANK = r"[\s\x0b\xa0]*"
+_SINGULAR = {"have": "has", "are": "is", "do": "does", "repeat": "repeats"}
+_NO_BAD_ROW = {"good_percent": Limit(at_least=100), "failed_rows": Limit(at_most=0)}
+
+
+class RowRule(Rule):
+    nulls: Annotated[Literal["pass", "fail", "skip"], ANY_CASE] = "pass"
+    """Whether a NULL is good, bad, or left out of the count."""
+    blank_is_null: bool = False
+    """Treat empty and white-space text as NULL."""
+    measure: Annotated[Literal["good_percent", "failed_rows"], ANY_CASE] = "good_percent"
+    """What the limits judge: the percentage of good rows, or the count of bad ones."""
+
+    null_is_never_a_violation: ClassVar[bool] = True
+    """Whether `violation` is itself NULL or false for a NULL, so that the SQL need not say so."""
+
+    @model_validator(mode="after")
+    def _limits_can_be_met(self) -> Self:
+        most = 100 if self.measure == "good_percent" else float("inf")
+        for limit in () if self.compare else filter(None, (self.pass_, self.warn)):
+            if (limit.band.low or 0) > most or (limit.band.high or 0) < 0:
+                what = "a percentage of good rows" if most == 100 else "a count of bad rows"
+                raise ValueError(f"{what} is never {limit.in_words()}; see `measure` for what the limit judges")
+        return self
+
+    def violation(self, scope: Scope) -> Expr:
+        """True for a bad row that is not NULL."""
+        raise NotImplementedError
+
+    @property
+    def complaint(self) -> str:
+        """What bad rows do, in the plural: "have no email"."""
+        raise NotImplementedError
+
+    def constraint(self, scope: Scope) -> Expr | None:
+        """A CHECK condition that refuses exactly the bad rows, if there can be one."""
+        if self.depends_on_time or self.other_tables:
+            return None
+        return syntax.negated(self.bad(scope))
+
+    @property
+    def null_policy(self) -> str:
+        return self.nulls
+
+    def columns_in(self, scope: Scope) -> list[Column]:
+        return [scope.column(name) for name in self.column_names]
+
+    def null(self, scope: Scope) -> Expr:
+        tests = [syntax.is_null(syntax.name(column.name)) for column in self.columns_in(scope)]
+        return syntax.any_of(*tests, *self._blanks(scope))
+
+    def not_null(self, scope: Scope) -> Expr:
+        tests = [syntax.has_value(syntax.name(column.name)) for column in self.columns_in(scope)]
+        return syntax.all_of(*tests, *map(syntax.negated, self._blanks(scope)))
+
+    def _blanks(self, scope: Scope) -> list[Expr]:
+        texts = [column for column in self.columns_in(scope) if column.family is Family.TEXT or not column.type]
+        return [scope.dialect.matches(scope.text(column), _BLANK) for column in texts if self.blank_is_null]
+
+    def bad(self, scope: Scope) -> Expr:
+        if self.null_policy == "fail":
+            verdict = syntax.any_of(self.null(scope), self.violation(scope))
+        elif self.null_is_never_a_violation and not self.blank_is_null:
+            verdict = self.violation(scope)
+        else:
+            verdict = syntax.all_of(self.not_null(scope), self.violation(scope))
+        return syntax.all_of(self.only(scope), verdict)
+
+    def row_joins(self, scope: Scope) -> list[exp.Join]:
+        """What `bad` needs beside the dataset."""
+        return []
+
+    def failed(self, scope: Scope) -> Term:
+        return syntax.count(self.bad(scope))
+
+    def terms(self, scope: Scope) -> Mapping[str, Term]:
+        counted = self.only(scope, self.not_null(scope) if self.null_policy == "skip" else None)
+        return {"failed": self.failed(scope)} | ({"rows": syntax.count(counted)} if counted else {})
+
+    def read(self, values: Mapping[str, Any], rows: int, scope: Scope) -> Reading:
+        return self.reading(int(values.get("failed") or 0), rows)
+
+    def reading(self, failed: int, total: int, known: int | None = None) -> Reading:
+        value = failed if self.measure == "failed_rows" else float(good_percent(failed, total))
+        return Reading(value, total, failed, total, known)
+
+    @property
+    def default_limit(self) -> Limit:
+        return _NO_BAD_ROW[self.measure]
+
+    @property
+    def unit(self) -> str:
+        return "bad rows" if self.measure == "failed_rows" else "% good rows"
+
+    @property
+    def scale(self) -> Scale:
+        return Scale.COUNT if self.measure == "failed_rows" else Scale.PERCENT
+
+    def found(self, reading: Reading, shown: str) -> str:
+        failed, total = reading.failed or 0, reading.total or 0
+        if not total:
+            return "There are no rows to check"
+        verb, rest = self.complaint.split(" ", 1)
+        verb = _SINGULAR.get(verb, verb) if failed == 1 else verb
+        rest += ", or NULL" if self.null_policy == "fail" and "nulls" not in self.unused else ""
+        rest += f", besides {reading.known:,} known" if reading.known else ""
+        if not failed:
+            return f"None of {count(total, 'row')} {verb} {rest}"
+        near = [100 - bound for limit in (self.pass_, self.warn) if limit for _, bound in limit.comparisons]
+        share = percent(100 * failed / total, *(round(bound, 12) for bound in near))
+        return f"{failed:,} of {count(total, 'row')} ({share}) {verb} {rest}"
+
+    def wanted(self, limit: Limit) -> str:
+        allowed = limit if self.measure == "failed_rows" else limit.of_the_rest()
+        return "none may" if allowed.band.high == 0 else f"{allowed.in_words(self.suffix)} may"

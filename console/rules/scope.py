@@ -1,0 +1,95 @@
+"""All that a rule needs to know to write its SQL."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Annotated, Self
+
+from pydantic import Field, model_validator
+
+from console.dialects import syntax
+from console.dialects.dialect import Dialect
+from console.dialects.syntax import Expr
+from console.model.columns import Column
+from console.model.errors import CheckError
+from console.model.history import Grain
+from console.model.parameters import ANY_CASE, Name, Parameters
+from console.model.wording import did_you_mean, listed
+from console.rules.placeholders import Placeholders
+
+
+class Batch(Parameters):
+    """The slice of the dataset that a run judges."""
+
+    column: Name
+    """The date or timestamp that tells batches apart."""
+    grain: Annotated[Grain, ANY_CASE] | None = None
+    """A calendar period. Without it, the batch is the rows with the column's newest value."""
+    lag: int = Field(1, ge=0, le=1000)
+    """How many periods back: 1 is the last one that ended, 0 the current one."""
+
+    @model_validator(mode="after")
+    def _lag_needs_grain(self) -> Self:
+        if self.grain is None and self.lag != 1:
+            raise ValueError("lag counts periods, so it needs a grain: hour, day, week or month")
+        return self
+
+
+@dataclass(frozen=True)
+class Dataset:
+    label: str
+    """The table's name, or "the query"."""
+    source: Expr
+    columns: tuple[Column, ...]
+    filter: Expr | None = None
+
+    def column(self, name: str) -> Column:
+        names = [column.name for column in self.columns]
+        return self.columns[match_name(name, names, f"{self.label} has no column")]
+
+
+def match_name(name: str, names: Sequence[str], missing: str) -> int:
+    """Where it stands among the names: spelled exactly, or else ignoring case."""
+    found = [index for index, other in enumerate(names) if other == name]
+    found = found or [index for index, other in enumerate(names) if other.casefold() == name.casefold()]
+    if len(found) > 1:
+        raise CheckError(f"{name} could be {listed([names[i] for i in found], last='or')}. Spell it exactly.")
+    if not found:
+        known = f" There are: {listed(names, 8)}." if names else ""
+        raise CheckError(f"{missing} {name}.{did_you_mean(name, names) or known}")
+    return found[0]
+
+
+@dataclass(frozen=True)
+class Scope:
+    dataset: Dataset
+    placeholders: Placeholders
+    batch: Batch | None = None
+    segments: tuple[Column, ...] = ()
+    row_key: tuple[Column, ...] = ()
+    others: Mapping[str, Dataset] = field(default_factory=dict)
+    """The other tables that the rule names."""
+    alias: str = ""
+    """A name for the rule in SQL, unique in its query."""
+
+    @property
+    def dialect(self) -> Dialect:
+        return self.placeholders.dialect
+
+    @property
+    def now(self) -> datetime:
+        """The run's time, in the QPI's zone."""
+        return self.placeholders.now
+
+    def column(self, name: str | None) -> Column:
+        assert name is not None, "a definition without the column is refused"
+        return self.dataset.column(name)
+
+    def comparable(self, column: Column) -> Expr:
+        return self.dialect.comparable(column, syntax.name(column.name))
+
+    def text(self, column: Column) -> Expr:
+        return self.dialect.text_of(column, syntax.name(column.name))
+
+    def user_sql(self, sql: str) -> Expr:
+        return self.dialect.enclosed(self.placeholders.fill(sql))
