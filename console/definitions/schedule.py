@@ -173,7 +173,7 @@ class Schedule(BaseModel):
     def stale_at(self, run_time: datetime, zone: ZoneInfo) -> datetime | None:
         """Two periods on, or later where nights or weekends mean that two slots have not come by then."""
         period = self.period
-        return period and max([run_time + 2 * period, *islice(self._slots(run_time, zone), 2)])
+        return max([run_time + 2 * period, *islice(self._slots(run_time, zone), 2)]) if period else None
 
     def in_words(self) -> str:
         if self.retired:

@@ -10,6 +10,8 @@ from console.model.people import Actor
 from console.store.tables import audit_log
 
 REFUSED = "refused"
+DEFINITION_ACTIONS = ("create", "edit", "retire", "restore", "delete")
+"""Entries whose `before` and `after` are whole definitions."""
 
 
 def record(

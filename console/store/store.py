@@ -159,7 +159,7 @@ def _sqlite(url: URL) -> Engine:
     return engine
 
 
-def _lower(value: object) -> object:
+def _lower(value: Any) -> Any:
     return value.lower() if isinstance(value, str) else value
 
 

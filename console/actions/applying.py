@@ -1,0 +1,103 @@
+"""Definitions files into the store, all or nothing."""
+
+from dataclasses import dataclass
+
+from sqlalchemy import Connection
+
+from console.actions import changes
+from console.actions.changes import Change, Draft
+from console.actions.definitions import retired
+from console.context import Context
+from console.definitions.reading import Definitions
+from console.model.errors import Conflict, Invalid
+from console.model.findings import Finding
+from console.model.people import Actor
+from console.model.wording import listed
+from console.permissions import Permission, require
+from console.store import library, qpis, tables
+from console.store.qpis import Origin
+
+
+@dataclass(frozen=True)
+class Applied:
+    changes: tuple[Change, ...]
+    unchanged: int
+    advisories: tuple[Finding, ...]
+
+    @property
+    def overwritten(self) -> list[str]:
+        """The names whose edits in the console it undoes. These need `force`."""
+        return [change.name for change in self.changes if change.overwrites_edit]
+
+
+def apply(
+    context: Context,
+    actor: Actor,
+    definitions: Definitions,
+    *,
+    dry_run: bool = False,
+    prune: bool = False,
+    force: bool = False,
+    origin: Origin = Origin.FILES,
+    previewed: Applied | None = None,
+) -> Applied:
+    """`prune` retires what the files no longer hold. With `previewed`, it makes those changes or none."""
+    require(context, actor, Permission.EDIT)
+    # The pre-check is the slow part, so it is done before taking the turn to write.
+    with context.store.read() as connection:
+        draft = _draft(connection, definitions, prune)
+        given = changes.library_after(connection, draft.changes)
+        in_files = {qpis.key(qpi.name) for qpi in definitions.qpis}
+        users = [each for each in changes.users_of(connection, draft.changes) if qpis.key(each.name) not in in_files]
+        disorder = list(changes.order_findings(connection, definitions.qpis))
+    checked = [*definitions.qpis, *(each.definition for each in users if each.readable and not each.retired)]
+    findings = [
+        definitions.locate(each) for each in (*changes.findings_of(checked, given, context.settings), *disorder)
+    ]
+    if any(finding.blocks for finding in findings):
+        raise Invalid(findings)
+    changed = {change.name for change in draft.changes if change.kind == "qpi"}
+    applied = Applied(draft.changes, sum(qpi.name not in changed for qpi in definitions.qpis), tuple(findings))
+    if dry_run:
+        return applied
+    if applied.overwritten and not force:
+        raise Conflict(
+            f"This would overwrite what was edited in the browser or over HTTP: {listed(applied.overwritten)}. "
+            "Keep those edits with `qpi export`, or overwrite them with --force."
+        )
+    with context.store.write() as connection:
+        draft = _draft(connection, definitions, prune)
+        if (
+            draft.changes != (previewed or applied).changes
+            or changes.library_after(connection, draft.changes) != given
+            or any(changes.order_findings(connection, definitions.qpis))
+        ):
+            raise Conflict("Somebody changed the definitions meanwhile. Nothing was applied; try again.")
+        changes.write(connection, actor, draft, origin, context.clock())
+        if origin is Origin.FILES:
+            _adopt(connection, definitions, draft)
+    return applied
+
+
+def _draft(connection: Connection, definitions: Definitions, prune: bool) -> Draft:
+    stored = {qpis.key(each.name): each for each in qpis.every(connection)}
+    pairs = {qpi.name: (stored.pop(qpis.key(qpi.name), None), qpi) for qpi in definitions.qpis}
+    entries, bodies = library.entries(connection), library.bodies_of(definitions.library)
+    if prune:
+        pairs |= {each.name: (each, retired(each)) for each in stored.values() if not each.retired}
+        data = [*(each.data for each in stored.values()), *(qpi.as_data() for qpi in definitions.qpis)]
+        used = {name for definition in data for name in library.used_by(definition)}
+        bodies = {name: None for name in entries if name not in used} | bodies
+    found = [
+        *(changes.library_change(name, entries.get(name), body) for name, body in bodies.items()),
+        *(changes.qpi_change(old, qpi) for old, qpi in pairs.values()),
+    ]
+    return Draft(pairs, tuple(change for change in found if change))
+
+
+def _adopt(connection: Connection, definitions: Definitions, draft: Draft) -> None:
+    """An edit that the files now hold too is no longer at risk."""
+    ids = [old.id for old, _ in draft.qpis.values() if old and old.origin == Origin.CONSOLE]
+    connection.execute(tables.qpis.update().where(tables.qpis.c.id.in_(ids)).values(origin=Origin.FILES))
+    for name, body in library.bodies_of(definitions.library).items():
+        library.put(connection, name, body, Origin.FILES)

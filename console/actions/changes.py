@@ -1,0 +1,119 @@
+"""A set of changes to definitions, tags and snippets: checked as a whole, then written as a whole."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from datetime import datetime
+from graphlib import CycleError, TopologicalSorter
+from typing import Any
+
+from sqlalchemy import Connection, select
+
+from console.alerts import incidents
+from console.checking.precheck import precheck
+from console.definitions.library import Library
+from console.definitions.qpi import Qpi
+from console.model.findings import Finding, blocking
+from console.model.outcomes import Trigger
+from console.model.people import Actor
+from console.model.wording import did_you_mean
+from console.settings import Settings
+from console.store import audit, library, qpis, tables
+from console.store.differences import difference
+from console.store.qpis import Origin, StoredQpi
+
+
+@dataclass(frozen=True)
+class Change:
+    kind: str
+    """One of qpi, tag and snippet."""
+    name: str
+    action: str
+    """One of create, edit, retire, restore and delete."""
+    before: Any
+    after: Any
+    overwrites_edit: bool = False
+    """Whether it undoes an edit made in the browser or over HTTP."""
+
+    @property
+    def difference(self) -> str:
+        return difference(self.before, self.after)
+
+
+@dataclass(frozen=True)
+class Draft:
+    qpis: Mapping[str, tuple[StoredQpi | None, Qpi]] = field(default_factory=dict)
+    """The stored version and the new one, by the name in its change."""
+    changes: tuple[Change, ...] = ()
+
+
+def qpi_change(old: StoredQpi | None, qpi: Qpi) -> Change | None:
+    data = qpi.as_data()
+    if old and old.data == data:
+        return None
+    action = "create" if not old else "retire" if qpi.retired and not old.retired else "edit"
+    return Change("qpi", qpi.name, action, old and old.data, data, bool(old and old.origin == Origin.CONSOLE))
+
+
+def library_change(name: library.Name, old: library.Entry | None, body: Any) -> Change | None:
+    before = old.body if old else None
+    if before == body:
+        return None
+    action = "create" if not old else "delete" if body is None else "edit"
+    return Change(*name, action, before, body, bool(old and old.origin == Origin.CONSOLE))
+
+
+def library_after(connection: Connection, changes: Iterable[Change]) -> Library:
+    bodies = {name: entry.body for name, entry in library.entries(connection).items()}
+    bodies |= {(change.kind, change.name): change.after for change in changes if change.kind != "qpi"}
+    return library.assembled({name: body for name, body in bodies.items() if body is not None})
+
+
+def findings_of(checked: Iterable[Qpi], given: Library, settings: Settings) -> list[Finding]:
+    return [replace(finding, qpi=qpi.name) for qpi in checked for finding in precheck(qpi, given, settings)]
+
+
+def users_of(connection: Connection, changes: Iterable[Change]) -> list[StoredQpi]:
+    """The stored QPIs that use a tag or snippet that changes."""
+    names = {(change.kind, change.name) for change in changes if change.kind != "qpi"}
+    return [stored for stored in qpis.every(connection) if library.used_by(stored.data) & names] if names else []
+
+
+def order_findings(connection: Connection, new: Iterable[Qpi]) -> Iterator[Finding]:
+    """What is wrong with `after`, once these have joined the stored QPIs."""
+    new = list(new)
+    if not any(qpi.after for qpi in new):
+        return
+    names = {key: name for key, name in connection.execute(select(*tables.qpis.c["name_key", "name"]))}  # noqa: C416
+    waits: dict[str, set[str]] = {}
+    edges = select(tables.qpis.c.name_key, tables.dependencies.c.name_key).join_from(tables.qpis, tables.dependencies)
+    for follower, leader in connection.execute(edges.where(tables.dependencies.c.trigger == Trigger.AFTER)):
+        waits.setdefault(follower, set()).add(leader)
+    names |= {qpis.key(qpi.name): qpi.name for qpi in new}
+    waits |= {qpis.key(qpi.name): set(map(qpis.key, qpi.after)) for qpi in new}
+    for qpi in new:
+        for name in (name for name in qpi.after if qpis.key(name) not in names):
+            message = f"after names {name}, and there is no such QPI.{did_you_mean(name, names.values())}"
+            yield replace(blocking(message), qpi=qpi.name)
+    try:
+        TopologicalSorter(waits).prepare()
+    except CycleError as error:
+        cycle = [names[key] for key in reversed(error.args[1])]
+        yield replace(blocking(f"after makes a cycle: {' after '.join(cycle)}. Take one of them out."), qpi=cycle[0])
+
+
+def write(connection: Connection, actor: Actor, draft: Draft, origin: Origin, now: datetime) -> None:
+    given = library_after(connection, draft.changes)
+    for stored in users_of(connection, draft.changes):
+        if stored.readable:  # what it checks has changed, so its results so far are stale
+            qpis.update(connection, stored.id, check_digest=stored.definition.check_digest(given))
+    for change in draft.changes:
+        versions = {"before": change.before, "after": change.after}
+        if change.kind == "qpi":
+            old, qpi = draft.qpis[change.name]
+            qpi_id = qpis.put(connection, old, qpi, given, origin, actor.name, now)
+            if old and qpi.retired and not old.retired:
+                incidents.on_retired(connection, qpi_id, now)
+            audit.record(connection, now, actor, change.action, qpi=change.name, **versions)
+        else:
+            library.put(connection, (change.kind, change.name), change.after, origin)
+            audit.record(connection, now, actor, f"{change.action} {change.kind}", subject=change.name, **versions)

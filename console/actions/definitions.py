@@ -1,0 +1,117 @@
+"""Saving, deleting and restoring one definition."""
+
+from dataclasses import dataclass, replace
+
+from sqlalchemy import Connection, select
+
+from console.actions import changes
+from console.context import Context
+from console.definitions.qpi import Qpi
+from console.definitions.reading import parse_qpi
+from console.model.clock import iso
+from console.model.errors import Conflict, Invalid, NotFound, Refused
+from console.model.findings import Finding
+from console.model.outcomes import Trigger
+from console.model.people import Actor
+from console.model.wording import listed
+from console.permissions import Permission, require
+from console.store import audit, library, qpis, tables
+from console.store.qpis import Origin, StoredQpi
+
+NEW = "new"
+"""As `expected`: no QPI may have the name yet."""
+EXISTING = "*"
+"""As `expected`: any version may be replaced, but there must be one."""
+
+
+class Outdated(Conflict):
+    """The stored definition is not the version that the caller expected."""
+
+
+@dataclass(frozen=True)
+class Saved:
+    name: str
+    etag: str
+    created: bool
+    changed: bool
+    advisories: tuple[Finding, ...]
+
+
+def precheck(context: Context, actor: Actor, qpi: Qpi) -> list[Finding]:
+    """All that `save` would find, blocking and advisory."""
+    require(context, actor, Permission.EDIT, qpi=qpi.name)
+    with context.store.read() as connection:
+        return _findings(context, connection, qpi)
+
+
+def save(context: Context, actor: Actor, qpi: Qpi, expected: str | None = None) -> Saved:
+    """`expected` is the ETag of the version that was edited, NEW, EXISTING, or None to write whatever is there."""
+    require(context, actor, Permission.EDIT, qpi=qpi.name)
+    with context.store.write() as connection:
+        return _save(context, connection, actor, qpi, expected)
+
+
+def retire(context: Context, actor: Actor, name: str, expected: str | None = None) -> Saved:
+    require(context, actor, Permission.EDIT, qpi=name)
+    with context.store.write() as connection:
+        return _save(context, connection, actor, retired(qpis.named(connection, name)), expected)
+
+
+def delete(context: Context, actor: Actor, name: str, expected: str | None = None) -> None:
+    """With all its history. The audit log keeps the definition."""
+    require(context, actor, Permission.EDIT, qpi=name)
+    with context.store.write() as connection:
+        stored = qpis.named(connection, name)
+        _refuse_if_outdated(name, stored, expected)
+        if followers := [each.name for each in qpis.waiting_on(connection, Trigger.AFTER, name)]:
+            raise Conflict(f"{stored.name} is named in the `after` of {listed(followers)}. Take it out there first.")
+        connection.execute(tables.qpis.delete().where(tables.qpis.c.id == stored.id))
+        audit.record(connection, context.clock(), actor, "delete", qpi=stored.name, before=stored.data)
+
+
+def restore(context: Context, actor: Actor, entry_id: int, *, before: bool = True) -> Saved:
+    """Bring back the definition as it was before, or else after, an entry of the audit log."""
+    require(context, actor, Permission.EDIT)
+    with context.store.write() as connection:
+        entry = connection.execute(select(tables.audit_log).where(tables.audit_log.c.id == entry_id)).first()
+        if not entry:
+            raise NotFound(f"The audit log has no entry {entry_id}.")
+        data = entry.before if before else entry.after
+        if entry.action not in audit.DEFINITION_ACTIONS or data is None:
+            raise Refused("That entry holds no definition to restore. Pick one that made, edited or deleted a QPI.")
+        return _save(context, connection, actor, parse_qpi(data), None, action="restore")
+
+
+def retired(stored: StoredQpi) -> Qpi:
+    """The rest of its schedule stays, for the day it is brought back."""
+    return parse_qpi({**stored.data, "schedule": {**(stored.data.get("schedule") or {}), "frequency": "never"}})
+
+
+def _save(
+    context: Context, connection: Connection, actor: Actor, qpi: Qpi, expected: str | None, action: str | None = None
+) -> Saved:
+    old = qpis.find(connection, qpi.name)
+    _refuse_if_outdated(qpi.name, old, expected)
+    findings = _findings(context, connection, qpi)
+    if any(finding.blocks for finding in findings):
+        raise Invalid(findings)
+    if change := changes.qpi_change(old, qpi):
+        draft = changes.Draft({qpi.name: (old, qpi)}, (replace(change, action=action or change.action),))
+        changes.write(connection, actor, draft, Origin.CONSOLE, context.clock())
+    return Saved(qpi.name, qpis.named(connection, qpi.name).etag, old is None, change is not None, tuple(findings))
+
+
+def _findings(context: Context, connection: Connection, qpi: Qpi) -> list[Finding]:
+    own = changes.findings_of([qpi], library.load(connection), context.settings)
+    return [*own, *changes.order_findings(connection, [qpi])]
+
+
+def _refuse_if_outdated(name: str, stored: StoredQpi | None, expected: str | None) -> None:
+    if expected == NEW:
+        if stored:
+            raise Outdated(f"There is a QPI named {stored.name} already. Choose another name, or edit that one.")
+    elif expected is not None and not stored:
+        raise Outdated(f"{name} has been deleted, or was never there. Nothing was saved.")
+    elif stored and expected not in (None, EXISTING, stored.etag):
+        when = iso(stored.updated_at.replace(microsecond=0))
+        raise Outdated(f"{stored.updated_by} changed {stored.name} at {when}. Nothing was overwritten; open it again.")

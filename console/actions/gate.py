@@ -1,0 +1,128 @@
+"""Runs whose results somebody waits for: a pipeline's gate, or a batch's report."""
+
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from datetime import datetime
+
+from sqlalchemy import Connection, select
+
+from console.actions.runs import Request, Ticket, choose, close, queue, refuse_if_live
+from console.context import Context
+from console.model.clock import iso
+from console.model.outcomes import Outcome
+from console.model.people import Actor
+from console.model.results import Result
+from console.permissions import Permission, require
+from console.store import qpis, results, runs, tables
+from console.store.qpis import StoredQpi
+from console.worker.chores import Pace
+from console.worker.worker import Duty, Worker
+
+_POLL_SECONDS = 0.1
+
+Progress = Callable[[int, int], object]
+"""Is told how many runs have finished, and of how many."""
+
+
+def report(context: Context, actor: Actor, tickets: Sequence[Ticket]) -> list[Result]:
+    """One result for each ticket, as it stands. One that is still in flight has no outcome."""
+    require(context, actor, Permission.READ)
+    with context.store.read() as connection:
+        ids = [ticket.run_id for ticket in tickets]
+        rows = connection.execute(results.RESULTS.where(tables.runs.c.id.in_(ids))).all()
+        found: dict[int | None, Result] = dict(
+            zip((row.id for row in rows), results.in_full(connection, rows), strict=True)
+        )
+        return [found.get(ticket.run_id) or _without_run(connection, ticket, context.clock()) for ticket in tickets]
+
+
+def wait_for(
+    context: Context, actor: Actor, tickets: Sequence[Ticket], seconds: float, progress: Progress | None = None
+) -> list[Result]:
+    """The report, once all have finished or the time is up."""
+    require(context, actor, Permission.READ)
+    deadline = time.monotonic() + seconds
+    while (left := _unfinished(context, tickets)) and time.monotonic() < deadline:
+        if progress:
+            progress(len(tickets) - left, len(tickets))
+        time.sleep(_POLL_SECONDS)
+    return report(context, actor, tickets)
+
+
+def run_here(
+    context: Context, actor: Actor, request: Request, *, wait: bool = False, progress: Progress | None = None
+) -> list[Result]:
+    """Run them in this process, record them and send their alerts. With `wait`, go behind any live run.
+
+    An interrupt terminates the runs that have not finished, so that none is left to block its QPI.
+    """
+    require(context, actor, Permission.RUN)
+    with context.store.read() as connection:
+        chosen = choose(connection, request, context.clock())
+    worker = Worker(context, Duty.OWN_RUNS)
+    tickets: dict[int, Ticket] = {}
+
+    def show_progress() -> None:
+        if progress:
+            progress(len(tickets) - _unfinished(context, list(tickets.values())), len(chosen))
+
+    with worker.present():
+        try:
+            while True:
+                pending = [stored for stored in chosen if stored.id not in tickets]
+                tickets |= _queue_free(context, actor, pending, request, worker.identity.id, wait)
+                worker.work(show_progress)
+                if len(tickets) == len(chosen):
+                    break
+                time.sleep(Pace.poll)
+        except KeyboardInterrupt:
+            _close_own(context, actor, list(tickets.values()))
+            raise
+    return report(context, actor, [tickets[stored.id] for stored in chosen])
+
+
+def _queue_free(
+    context: Context, actor: Actor, pending: list[StoredQpi], request: Request, worker_id: str, wait: bool
+) -> dict[int, Ticket]:
+    with context.store.write() as connection:
+        now = context.clock()
+        if not wait:
+            refuse_if_live(connection, pending)
+        busy = {run.qpi_id for run in runs.live(connection)} & {stored.id for stored in pending}
+        runs.reserve(connection, busy, worker_id)  # there may be no other worker to take the run ahead
+        current = {stored.id: qpis.by_id(connection, stored.id) for stored in pending if stored.id not in busy}
+        names = {stored.id: stored.name for stored in pending}
+        return {
+            qpi_id: queue(connection, actor, stored, request, now, worker_id)
+            if stored
+            else Ticket(names[qpi_id], qpi_id, None)
+            for qpi_id, stored in current.items()
+        }
+
+
+def _close_own(context: Context, actor: Actor, tickets: list[Ticket]) -> None:
+    with context.store.write() as connection:
+        for run in runs.live(connection, tables.runs.c.id.in_([ticket.run_id for ticket in tickets])):
+            if stored := qpis.by_id(connection, run.qpi_id):
+                close(connection, actor, stored, [run], context.clock())
+
+
+def _unfinished(context: Context, tickets: Sequence[Ticket]) -> int:
+    with context.store.read() as connection:
+        live = set(connection.scalars(select(tables.runs.c.id).where(tables.IS_LIVE)))
+    return sum(ticket.run_id in live for ticket in tickets)
+
+
+def _without_run(connection: Connection, ticket: Ticket, now: datetime) -> Result:
+    stored = qpis.by_id(connection, ticket.qpi_id)
+    if not stored or ticket.run_id is not None:
+        return Result(ticket.qpi, "", "", Outcome.ERROR, error="The QPI was deleted before its run had finished.")
+    last = results.last_result(connection, stored.id)
+    if not last or not last.run_time:
+        qpi = stored.definition
+        return Result(qpi.name, qpi.type, qpi.description, Outcome.ERROR, error="No result has been posted for it yet.")
+    if stored.stale_at and stored.stale_at <= now and last.outcome is not Outcome.FAIL:
+        too_old = f"Its last result was posted for {iso(last.run_time)}, which is too long ago to rely on."
+        return replace(last, outcome=Outcome.ERROR, stale=True, error=too_old)
+    return last

@@ -1,0 +1,53 @@
+"""Editing tags and snippets."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from console.actions import changes
+from console.context import Context
+from console.definitions.reading import parse_library
+from console.model.errors import Conflict, Invalid, NotFound
+from console.model.people import Actor
+from console.model.wording import listed
+from console.permissions import Permission, require
+from console.store import library
+from console.store.qpis import Origin
+
+
+def save_tag(context: Context, actor: Actor, name: str, targets: Sequence[str]) -> None:
+    require(context, actor, Permission.EDIT)
+    [(key, body)] = library.bodies_of(parse_library({"tags": {name: list(targets)}})).items()
+    _change(context, actor, key, body)
+
+
+def save_snippet(context: Context, actor: Actor, name: str, sql: str) -> None:
+    require(context, actor, Permission.EDIT)
+    [(key, body)] = library.bodies_of(parse_library({"snippets": {name: sql}})).items()
+    _change(context, actor, key, body)
+
+
+def delete_tag(context: Context, actor: Actor, name: str) -> None:
+    require(context, actor, Permission.EDIT)
+    _change(context, actor, ("tag", name), None)
+
+
+def delete_snippet(context: Context, actor: Actor, name: str) -> None:
+    require(context, actor, Permission.EDIT)
+    _change(context, actor, ("snippet", name), None)
+
+
+def _change(context: Context, actor: Actor, name: library.Name, body: Any) -> None:
+    with context.store.write() as connection:
+        change = changes.library_change(name, library.entries(connection).get(name), body)
+        if not change:
+            if body is None:
+                raise NotFound(f"There is no {name[0]} named {name[1]}.")
+            return
+        users = changes.users_of(connection, [change])
+        if body is None and users:
+            raise Conflict(f"The {name[0]} {name[1]} is used by {listed([each.name for each in users])}.")
+        given = changes.library_after(connection, [change])
+        findings = changes.findings_of((each.definition for each in users if each.readable), given, context.settings)
+        if any(finding.blocks for finding in findings):
+            raise Invalid(findings)
+        changes.write(connection, actor, changes.Draft(changes=(change,)), Origin.CONSOLE, context.clock())

@@ -1,0 +1,109 @@
+"""What an admin asks of a warehouse while building a check. No run is recorded."""
+
+import time
+from dataclasses import dataclass, replace
+from datetime import date, datetime
+
+from console.checking import backtest as backtesting
+from console.checking import browsing, constraints, planning
+from console.checking.check import check
+from console.checking.job import Job
+from console.checking.precheck import check_selection, precheck
+from console.context import Context
+from console.definitions.qpi import Qpi
+from console.model.columns import Column, Table
+from console.model.errors import CheckError, Invalid
+from console.model.people import Actor
+from console.model.results import Result, Selection, Verdict
+from console.permissions import Permission, require
+from console.store import audit, qpis
+from console.worker.execution import job_for
+
+_TEST_SECONDS = 15
+
+
+@dataclass(frozen=True)
+class Trial:
+    verdict: Verdict
+    seconds: float
+
+
+@dataclass(frozen=True)
+class ConnectionTest:
+    works: bool
+    message: str
+    seconds: float
+
+
+def try_qpi(
+    context: Context, actor: Actor, qpi: Qpi, *, at: datetime | None = None, selection: Selection | None = None
+) -> Trial:
+    job = _job(context, actor, qpi, at, selection, audited_as="try")
+    started = time.perf_counter()
+    return Trial(check(replace(job, sampling=False)), time.perf_counter() - started)
+
+
+def backtest(
+    context: Context, actor: Actor, qpi: Qpi, first: date | None = None, last: date | None = None
+) -> list[Result]:
+    return backtesting.backtest(_job(context, actor, qpi, audited_as="backtest"), first, last)
+
+
+def planned_sql(
+    context: Context, actor: Actor, qpi: Qpi, *, at: datetime | None = None, selection: Selection | None = None
+) -> list[planning.Statement]:
+    return planning.planned_sql(_job(context, actor, qpi, at, selection))
+
+
+def as_probe(context: Context, actor: Actor, qpi: Qpi) -> planning.HandOver:
+    return planning.as_probe(_job(context, actor, qpi))
+
+
+def hard_rules(context: Context, actor: Actor, qpi: Qpi) -> list[constraints.HardRule]:
+    return constraints.hard_rules(_job(context, actor, qpi))
+
+
+def tables(context: Context, actor: Actor, warehouse: str) -> list[Table]:
+    require(context, actor, Permission.QUERY)
+    return list(browsing.tables(context.warehouses, warehouse))
+
+
+def columns(
+    context: Context, actor: Actor, warehouse: str, *, table: str | None = None, query: str | None = None
+) -> tuple[Column, ...]:
+    """Of a table, or of a query once it has passed the guard."""
+    require(context, actor, Permission.QUERY)
+    return tuple(browsing.columns(context.warehouses, warehouse, table=table, query=query))
+
+
+def try_connection(context: Context, actor: Actor, warehouse: str) -> ConnectionTest:
+    require(context, actor, Permission.QUERY)
+    started = time.perf_counter()
+    try:
+        with context.warehouses.open(warehouse, timeout_seconds=_TEST_SECONDS) as session:
+            works, message = True, f"Connected. Tables found: {len(session.tables()):,}."
+    except CheckError as error:
+        works, message = False, str(error)
+    return ConnectionTest(works, message, time.perf_counter() - started)
+
+
+def _job(
+    context: Context,
+    actor: Actor,
+    qpi: Qpi,
+    at: datetime | None = None,
+    selection: Selection | None = None,
+    audited_as: str | None = None,
+) -> Job:
+    """With the history of the stored QPI of that name, so that a preview is judged as its next run would be."""
+    require(context, actor, Permission.QUERY, qpi=qpi.name)
+    with context.store.read() as connection:
+        job = job_for(context, connection, qpi, qpis.find(connection, qpi.name), at or context.clock())
+    if findings := [finding for finding in precheck(qpi, job.library, context.settings) if finding.blocks]:
+        raise Invalid(findings)
+    if selection:
+        check_selection(qpi, selection)
+    if audited_as:
+        with context.store.write() as connection:
+            audit.record(connection, context.clock(), actor, audited_as, qpi=qpi.name, after=qpi.as_data())
+    return replace(job, selection=selection or Selection())

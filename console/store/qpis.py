@@ -1,0 +1,192 @@
+"""Stored definitions, and the times that follow from them: the next slot, and when a result goes stale."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, fields
+from datetime import datetime, timedelta
+from enum import StrEnum
+from functools import cached_property
+from typing import Any
+
+from sqlalchemy import Connection, bindparam, select
+
+from console.definitions.library import Library
+from console.definitions.qpi import Qpi
+from console.definitions.reading import parse_qpi
+from console.definitions.schedule import pause_end
+from console.model.errors import Invalid, NotFound
+from console.model.outcomes import Trigger
+from console.model.wording import did_you_mean
+from console.store import results
+from console.store.tables import dependencies, known_rows, markers, qpis
+
+
+class Origin(StrEnum):
+    """Where a definition was last written from. Files do not overwrite the console's edits unless forced."""
+
+    FILES = "files"
+    CONSOLE = "console"
+
+
+@dataclass(frozen=True)
+class StoredQpi:
+    id: int
+    name: str
+    data: Mapping[str, Any]
+    version: int
+    origin: str
+    created_at: datetime
+    updated_at: datetime
+    updated_by: str
+    sort_order: int
+    retired: bool
+    external: bool
+    paused_until: datetime | None
+    next_run_at: datetime | None
+    stale_at: datetime | None
+    check_digest: str
+    owed_run: str | None
+
+    @cached_property
+    def definition(self) -> Qpi:
+        return parse_qpi(self.data)
+
+    @property
+    def readable(self) -> Qpi | None:
+        """None where the stored definition is no longer valid, as after an upgrade with stricter rules."""
+        try:
+            return self.definition
+        except Invalid:
+            return None
+
+    @property
+    def etag(self) -> str:
+        return etag(self.id, self.version)
+
+    def rests(self, now: datetime) -> bool:
+        """Whether only a request may start it."""
+        return self.retired or self.external or (self.paused_until is not None and self.paused_until > now)
+
+
+_STORED = select(*(qpis.c["definition" if each.name == "data" else each.name] for each in fields(StoredQpi)))
+_BY_ID = _STORED.where(qpis.c.id == bindparam("qpi"))
+_BY_NAME = _STORED.where(qpis.c.name_key == bindparam("key"))
+_UPDATE = qpis.update().where(qpis.c.id == bindparam("qpi"))
+
+
+def etag(qpi_id: int, version: int) -> str:
+    """With the id, so that a QPI that is deleted and made again never matches."""
+    return f"{qpi_id}-{version}"
+
+
+def key(name: str) -> str:
+    return name.strip().casefold()
+
+
+def _stored(row: Sequence[Any] | None) -> StoredQpi | None:
+    return StoredQpi(*row) if row else None
+
+
+def by_id(connection: Connection, qpi_id: int) -> StoredQpi | None:
+    return _stored(connection.execute(_BY_ID, {"qpi": qpi_id}).first())
+
+
+def find(connection: Connection, name: str) -> StoredQpi | None:
+    return _stored(connection.execute(_BY_NAME, {"key": key(name)}).first())
+
+
+def named(connection: Connection, name: str) -> StoredQpi:
+    if stored := find(connection, name):
+        return stored
+    raise NotFound(f"There is no QPI named {name[:200]}.{did_you_mean(name, connection.scalars(select(qpis.c.name)))}")
+
+
+def every(connection: Connection, *conditions: Any) -> list[StoredQpi]:
+    """In sort order."""
+    found = [StoredQpi(*row) for row in connection.execute(_STORED.where(*conditions))]
+    return sorted(found, key=lambda stored: (stored.sort_order, key(stored.name)))
+
+
+def waiting_on(connection: Connection, trigger: Trigger, name: str) -> list[StoredQpi]:
+    """The QPIs that depend on a flow, or run after a QPI."""
+    ids = connection.scalars(_WAITING, {"trigger": trigger, "key": key(name)}).all()
+    return every(connection, qpis.c.id.in_(ids)) if ids else []
+
+
+_WAITING = select(dependencies.c.qpi_id).where(
+    dependencies.c.trigger == bindparam("trigger"), dependencies.c.name_key == bindparam("key")
+)
+
+
+def update(connection: Connection, qpi_id: int, **values: Any) -> None:
+    connection.execute(_UPDATE, {"qpi": qpi_id, **values})
+
+
+def put(
+    connection: Connection, old: StoredQpi | None, qpi: Qpi, library: Library, origin: Origin, by: str, now: datetime
+) -> int:
+    """Write a new QPI or a new version of one, and return its id."""
+    last_heard = (results.last_run_time(connection, old.id) or old.created_at) if old else now
+    values = {
+        **_copied_out(qpi),
+        "definition": qpi.as_data(),
+        "check_digest": qpi.check_digest(library),
+        "origin": origin,
+        "updated_at": now,
+        "updated_by": by,
+        "stale_at": stale_at(qpi, last_heard),
+    }
+    values["next_run_at"] = upcoming = next_slot(qpi, now)
+    paused = values["paused_until"] and values["paused_until"] > now
+    if old and old.next_run_at and old.next_run_at <= now and upcoming and not paused:
+        values["next_run_at"] = old.next_run_at  # a slot that is due already stays due
+    if old:
+        qpi_id = old.id
+        update(connection, qpi_id, version=old.version + 1, **values)
+        _forget_what_no_longer_fits(connection, old, qpi)
+    else:
+        created = {"version": 1, "created_at": now, **values}
+        qpi_id = connection.execute(qpis.insert().returning(qpis.c.id), created).scalar_one()
+    waits = {Trigger.FLOW: qpi.depends_on, Trigger.AFTER: qpi.after}
+    unique = {(trigger, key(name)): name for trigger, names in waits.items() for name in names}
+    if rows := [{"trigger": trigger, "name_key": k, "name": name} for (trigger, k), name in unique.items()]:
+        connection.execute(dependencies.insert().values(qpi_id=qpi_id), rows)
+    return int(qpi_id)
+
+
+def next_slot(qpi: Qpi, after: datetime) -> datetime | None:
+    if not qpi.schedule or qpi.external:
+        return None
+    return next(qpi.schedule.slots_after(after, qpi.zone, qpi.paused_until), None)
+
+
+def stale_at(qpi: Qpi, run_time: datetime) -> datetime | None:
+    if qpi.retired:
+        return None
+    if qpi.max_age_hours:
+        return run_time + timedelta(hours=min(qpi.max_age_hours, 1_000_000))
+    return qpi.schedule.stale_at(run_time, qpi.zone) if qpi.schedule else None
+
+
+def _copied_out(qpi: Qpi) -> dict[str, Any]:
+    pauses = (qpi.paused_until, qpi.schedule and qpi.schedule.paused_until)
+    unscheduled = "Posted by another tool" if qpi.external else "On request"
+    return {
+        **{name: getattr(qpi, name) for name in ("name", "type", "description", "sort_order", "owner", "warehouse")},
+        "name_key": key(qpi.name),
+        "dataset": qpi.table,
+        "retired": qpi.retired,
+        "external": qpi.external,
+        "schedule_words": qpi.schedule.in_words() if qpi.schedule else unscheduled,
+        "paused_until": max((pause_end(text, qpi.zone) for text in pauses if text), default=None),
+    }
+
+
+def _forget_what_no_longer_fits(connection: Connection, old: StoredQpi, qpi: Qpi) -> None:
+    before = old.readable
+    outdated = {
+        dependencies: True,
+        markers: not before or before.marker_identity != qpi.marker_identity,
+        known_rows: not before or before.key != qpi.key,
+    }
+    for table in (table for table, is_outdated in outdated.items() if is_outdated):
+        connection.execute(table.delete().where(table.c.qpi_id == old.id))

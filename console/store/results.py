@@ -1,0 +1,144 @@
+"""Runs as results: writing what a check found, and reading it back."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import replace
+from datetime import datetime
+from typing import Any
+
+from sqlalchemy import Connection, Row, ScalarSelect, bindparam, select
+
+from console.model.limits import clipped
+from console.model.outcomes import Mode, Outcome, State, Trigger
+from console.model.results import Band, Bounds, Result, RuleResult, Sample, Verdict
+from console.model.wording import number
+from console.store.tables import IS_RESULT, qpis, rule_results, run_sql, runs, samples
+
+_BANDS = ("expected", "limit", "warn_limit")
+_AS_THEY_ARE = "name kind segment value measured unit failed_rows known_rows total_rows score tells_consumers"
+_IDS_AT_ONCE = 500
+
+RUN_COLUMNS = (
+    *runs.c["id", "qpi_id", "run_time", "started_at", "finished_at", "trigger", "state", "outcome", "mode", "bounds"],
+    *runs.c["skip_scoring", "terminated_by", "message", "value", "error", "batch", "score", "records", "check_digest"],
+)
+RESULTS = select(qpis.c.name, qpis.c.type, qpis.c.description, *RUN_COLUMNS).join_from(runs, qpis)
+
+
+def newest(column: Any, qpi_id: Any, since: datetime | None = None, until: Any = None) -> ScalarSelect[Any]:
+    """A column of a QPI's last result in since <= run time < until. It costs one look into an index."""
+    query = select(column).where(IS_RESULT, runs.c.qpi_id == qpi_id)
+    query = query if since is None else query.where(runs.c.run_time >= since)
+    query = query if until is None else query.where(runs.c.run_time < until)
+    return query.order_by(runs.c.run_time.desc()).limit(1).correlate_except(runs).scalar_subquery()
+
+
+_LAST_RUN_TIME = select(newest(runs.c.run_time, bindparam("qpi")))
+_LAST = RESULTS.where(IS_RESULT, runs.c.qpi_id == bindparam("qpi")).order_by(runs.c.run_time.desc()).limit(1)
+_ONE = RESULTS.where(runs.c.id == bindparam("run"))
+
+
+def last_run_time(connection: Connection, qpi_id: int) -> datetime | None:
+    found: datetime | None = connection.scalar(_LAST_RUN_TIME, {"qpi": qpi_id})
+    return found
+
+
+def last_result(connection: Connection, qpi_id: int) -> Result | None:
+    return next(iter(in_full(connection, connection.execute(_LAST, {"qpi": qpi_id}).all())), None)
+
+
+def at(connection: Connection, qpi_id: int, run_time: datetime) -> Result | None:
+    rows = connection.execute(RESULTS.where(runs.c.qpi_id == qpi_id, runs.c.run_time == run_time)).all()
+    return next(iter(in_full(connection, rows)), None)
+
+
+def of_run(connection: Connection, run_id: int) -> Result | None:
+    """Without its rules and SQL."""
+    row = connection.execute(_ONE, {"run": run_id}).first()
+    return outline(row) if row else None
+
+
+def outline(row: Row[Any]) -> Result:
+    """A row of RESULTS, without its rules and SQL."""
+    run = row._asdict()
+    return Result(
+        run["name"],
+        run["type"],
+        run["description"],
+        run["outcome"] and Outcome(run["outcome"]),
+        trigger=Trigger(run["trigger"]),
+        state=State(run["state"]),
+        mode=run["mode"] and Mode(run["mode"]),
+        bounds=run["bounds"] and Bounds(**run["bounds"]),
+        terminated=run["terminated_by"] is not None,
+        **{name: run[name] for name in _COPIED},
+    )
+
+
+_COPIED = "run_time started_at finished_at skip_scoring message value error batch score records".split()  # noqa: SIM905
+
+
+def in_full(connection: Connection, rows: Sequence[Row[Any]]) -> list[Result]:
+    """Rows of RESULTS, with their rules and SQL."""
+    rules: dict[int, list[RuleResult]] = defaultdict(list)
+    sql: dict[int, list[str]] = defaultdict(list)
+    for start in range(0, len(rows), _IDS_AT_ONCE):
+        ids = [row.id for row in rows[start : start + _IDS_AT_ONCE]]
+        query = select(rule_results).where(rule_results.c.run_id.in_(ids)).order_by(*rule_results.primary_key)
+        for rule in connection.execute(query):
+            rules[rule.run_id].append(rule_result(rule))
+        for run_id, statements in connection.execute(select(run_sql).where(run_sql.c.run_id.in_(ids))):
+            sql[run_id] = statements
+    return [replace(outline(row), rules=tuple(rules[row.id]), sql=tuple(sql[row.id])) for row in rows]
+
+
+def rule_result(row: Row[Any]) -> RuleResult:
+    rule = row._asdict()
+    ends = {band: (rule[f"{band}_low"], rule[f"{band}_high"]) for band in _BANDS}
+    bands: dict[str, Any] = {band: Band(*pair) for band, pair in ends.items() if pair != (None, None)}
+    return RuleResult(
+        outcome=Outcome(rule["outcome"]),
+        message=rule["message"],
+        table=rule["table_name"],
+        column=rule["column_name"],
+        **{name: rule[name] for name in _AS_THEY_ARE.split()},
+        **bands,
+    )
+
+
+def samples_of(connection: Connection, run_id: int) -> list[Sample]:
+    rows = connection.execute(select(samples).where(samples.c.run_id == run_id).order_by(samples.c.position))
+    return [Sample(row.rule, row.table_name, row.sql, tuple(row.rows)) for row in rows]
+
+
+def add_details(connection: Connection, run_id: int, verdict: Verdict) -> None:
+    if verdict.sql:
+        connection.execute(run_sql.insert(), {"run_id": run_id, "statements": verdict.sql})
+    parts = {rule_results: map(_rule_row, verdict.rules), samples: map(_sample_row, verdict.samples)}
+    for table, rows in parts.items():
+        if numbered := [{"run_id": run_id, "position": position, **row} for position, row in enumerate(rows)]:
+            connection.execute(table.insert(), numbered)
+
+
+def _sample_row(sample: Sample) -> dict[str, Any]:
+    return {"rule": sample.rule, "table_name": sample.table, "sql": sample.sql, "rows": list(map(dict, sample.rows))}
+
+
+def _rule_row(rule: RuleResult) -> dict[str, Any]:
+    return {
+        **{name: getattr(rule, name) for name in _AS_THEY_ARE.split()},
+        **{f"{band}_{end}": getattr(getattr(rule, band), end, None) for band in _BANDS for end in ("low", "high")},
+        "segment": None if rule.segment is None else dict(rule.segment),
+        "outcome": rule.outcome,
+        "message": clipped(rule.message),
+        "table_name": rule.table,
+        "column_name": rule.column,
+        "threshold": _threshold(rule.expected or rule.limit or Band(None, None)),
+    }
+
+
+def _threshold(band: Band) -> str | None:
+    low, high = (None if end is None else number(end, 6).replace(",", "") for end in (band.low, band.high))
+    if low and high:
+        return f"between {low} and {high}"
+    return f"at least {low}" if low else high and f"at most {high}"

@@ -1,0 +1,190 @@
+"""The transitions of a run. Each is one conditional statement that names the state it leaves."""
+
+import uuid
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from typing import Any
+
+from sqlalchemy import Connection, Row, bindparam, case, func, select
+
+from console.model.clock import iso
+from console.model.limits import clipped
+from console.model.outcomes import Mode, Outcome, State, Trigger
+from console.model.results import Selection, Verdict
+from console.store.tables import IS_INCOMPLETE, IS_LIVE, qpis, runs
+
+_LONG_WAIT = timedelta(minutes=1)
+
+
+@dataclass(frozen=True)
+class Run:
+    id: int
+    qpi_id: int
+    run_time: datetime
+    state: State
+    trigger: Trigger
+    selection: Selection
+    claim: str | None
+    warehouse: str | None
+
+
+_RUN = select(
+    *runs.c["id", "qpi_id", "run_time", "state", "trigger", "mode", "bounds", "skip_scoring", "claim", "warehouse"]
+)
+
+
+def _run(row: Row[Any]) -> Run:
+    selection = Selection(row.mode and Mode(row.mode), skip_scoring=row.skip_scoring, **(row.bounds or {}))
+    state, trigger = State(row.state), Trigger(row.trigger)
+    return Run(row.id, row.qpi_id, row.run_time, state, trigger, selection, row.claim, row.warehouse)
+
+
+def live(connection: Connection, *conditions: Any) -> list[Run]:
+    return [_run(row) for row in connection.execute(_RUN.where(IS_LIVE, *conditions))]
+
+
+def live_run(connection: Connection, qpi_id: int) -> Run | None:
+    return next(iter(live(connection, runs.c.qpi_id == qpi_id)), None)
+
+
+def incomplete(connection: Connection, qpi_id: int, run_time: datetime | None = None) -> list[Run]:
+    query = _RUN.where(IS_INCOMPLETE, runs.c.qpi_id == qpi_id)
+    return [_run(row) for row in connection.execute(query.where(runs.c.run_time == run_time) if run_time else query)]
+
+
+_TAKEN = select(runs.c.id).where(runs.c.qpi_id == bindparam("qpi"), runs.c.run_time == bindparam("time"))
+
+
+def is_taken(connection: Connection, qpi_id: int, run_time: datetime) -> bool:
+    return connection.scalar(_TAKEN, {"qpi": qpi_id, "time": run_time}) is not None
+
+
+def free_time(connection: Connection, qpi_id: int, wanted: datetime, next_slot: datetime | None) -> datetime:
+    """The first free microsecond from `wanted` on. Whole seconds that a slot may yet need are not free."""
+    while is_taken(connection, qpi_id, wanted) or (next_slot and wanted >= next_slot and not wanted.microsecond):
+        wanted += timedelta.resolution
+    return wanted
+
+
+def add(
+    connection: Connection,
+    qpi_id: int,
+    run_time: datetime,
+    trigger: Trigger,
+    now: datetime,
+    *,
+    state: State = State.QUEUED,
+    selection: Selection | None = None,
+    **columns: Any,
+) -> Run:
+    selection = selection or Selection()
+    bounds = {"column": selection.column, "lower": selection.lower, "upper": selection.upper}
+    values = {
+        "qpi_id": qpi_id,
+        "run_time": run_time,
+        "state": state,
+        "trigger": trigger,
+        "queued_at": now,
+        "counts": selection.counts,
+        "mode": selection.mode,
+        "skip_scoring": selection.skip_scoring,
+        "bounds": bounds if selection.mode is Mode.SELECTIVE else None,
+    }
+    run_id = connection.execute(runs.insert().returning(runs.c.id), {**values, **columns}).scalar_one()
+    return Run(run_id, qpi_id, run_time, state, trigger, selection, columns.get("claim"), None)
+
+
+def postpone(connection: Connection, run: Run, run_time: datetime) -> None:
+    connection.execute(runs.update().where(runs.c.id == run.id, runs.c.state == State.QUEUED).values(run_time=run_time))
+
+
+_RUNNING = select(runs.c.warehouse, func.count()).where(IS_LIVE, runs.c.state == State.RUNNING).group_by("warehouse")
+
+
+def running_by_warehouse(connection: Connection) -> dict[str, int]:
+    return {warehouse: amount for warehouse, amount in connection.execute(_RUNNING)}  # noqa: C416
+
+
+_QUEUE = (
+    _RUN.add_columns(qpis.c.warehouse.label("wanted"), qpis.c.check_digest)
+    .join(qpis)
+    .where(IS_LIVE, runs.c.state == State.QUEUED, qpis.c.warehouse.not_in(bindparam("full", expanding=True)))
+    # Those that have waited long go first, so that a busy worker cannot starve the end of the sort order.
+    .order_by(case((runs.c.queued_at < bindparam("long_ago"), runs.c.queued_at)).nulls_last())
+    .order_by(qpis.c.sort_order, qpis.c.name_key)
+    .limit(1)
+)
+_OPEN_QUEUE = _QUEUE.where(runs.c.reserved_for.is_(None))
+_OWN_QUEUE = _QUEUE.where(runs.c.reserved_for == bindparam("worker"))
+_CLAIM = runs.update().where(runs.c.id == bindparam("run"), runs.c.state == State.QUEUED)
+
+
+def next_queued(
+    connection: Connection, now: datetime, full: Collection[str], reserved_for: str | None
+) -> Row[Any] | None:
+    parameters = {"full": list(full), "long_ago": now - _LONG_WAIT, "worker": reserved_for}
+    return connection.execute(_OWN_QUEUE if reserved_for else _OPEN_QUEUE, parameters).first()
+
+
+def claim(connection: Connection, queued: Row[Any], worker_id: str, now: datetime) -> Run:
+    taken = {"state": State.RUNNING, "claim": uuid.uuid4().hex, "warehouse": queued.wanted}
+    details = {"worker_id": worker_id, "started_at": now, "check_digest": queued.check_digest}
+    connection.execute(_CLAIM.returning(runs.c.id), {"run": queued.id, **taken, **details}).one()
+    return Run(**{**vars(_run(queued)), **taken})
+
+
+def reserve(connection: Connection, qpi_ids: Collection[int], worker_id: str) -> None:
+    """Take over these QPIs' queued runs, unless somebody has."""
+    unreserved = (IS_LIVE, runs.c.state == State.QUEUED, runs.c.reserved_for.is_(None))
+    connection.execute(runs.update().where(*unreserved, runs.c.qpi_id.in_(qpi_ids)).values(reserved_for=worker_id))
+
+
+_AS_FOUND = runs.update().where(
+    runs.c.id == bindparam("run"),
+    runs.c.state == bindparam("leaves"),
+    runs.c.claim.is_not_distinct_from(bindparam("owner")),
+)
+
+
+def _move(connection: Connection, run: Run, values: dict[str, Any]) -> bool:
+    """False where Terminate, a hand-back or another worker's reaper came first."""
+    return (
+        connection.execute(_AS_FOUND, {"run": run.id, "leaves": run.state, "owner": run.claim, **values}).rowcount > 0
+    )
+
+
+def hand_back(connection: Connection, run: Run) -> bool:
+    return _move(connection, run, {"state": State.QUEUED, "claim": None, "worker_id": None, "started_at": None})
+
+
+def finish(connection: Connection, run: Run, verdict: Verdict, now: datetime) -> bool:
+    texts = {
+        name: text and clipped(text) for name in ("message", "value", "error") for text in [getattr(verdict, name)]
+    }
+    values = {
+        "state": State.FAILED if verdict.outcome is Outcome.ERROR else State.COMPLETED,
+        "outcome": verdict.outcome,
+        "finished_at": now,
+        "mode": run.selection.mode or verdict.mode,
+        "batch": verdict.batch,
+        "score": verdict.score,
+        "records": verdict.records,
+    }
+    return _move(connection, run, {**values, **texts, **({"bounds": vars(verdict.bounds)} if verdict.bounds else {})})
+
+
+def terminate(connection: Connection, closing: Sequence[Run], by: str, now: datetime) -> None:
+    note = f"Terminated by {by} at {iso(now.replace(microsecond=0))}."
+    closed = runs.update().where(runs.c.id == bindparam("run"), runs.c.state == bindparam("leaves"))
+    connection.execute(
+        closed.values(
+            state=State.COMPLETED,
+            outcome=Outcome.ERROR,
+            terminated_by=by,
+            finished_at=func.coalesce(runs.c.finished_at, bindparam("now", now, type_=runs.c.finished_at.type)),
+            message=note,
+            error=func.coalesce(runs.c.error, bindparam("note", note, type_=runs.c.error.type)),
+        ),
+        [{"run": run.id, "leaves": run.state} for run in closing],
+    )

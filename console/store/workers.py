@@ -1,0 +1,41 @@
+"""Which workers are alive. All these times are the store's own, so machines' clocks need not agree."""
+
+from dataclasses import dataclass
+from datetime import timedelta
+
+from sqlalchemy import Connection, func, select
+
+from console.store import runs
+from console.store.store import store_time, upsert
+from console.store.tables import runs as runs_table
+from console.store.tables import workers
+
+SILENCE = timedelta(seconds=40)
+
+
+@dataclass(frozen=True)
+class Identity:
+    id: str
+    name: str
+    resident: bool
+
+
+def beat(connection: Connection, worker: Identity, *, stopped: bool = False) -> None:
+    now = store_time(connection)
+    seen = {"seen_at": now, "stopped": stopped}
+    if not connection.execute(workers.update().where(workers.c.id == worker.id).values(seen)).rowcount:
+        upsert(connection, workers, [{**vars(worker), **seen, "started_at": now}])
+
+
+def abandoned_runs(connection: Connection, silence: timedelta) -> list[runs.Run]:
+    """Runs that were claimed by, or reserved for, a worker that has stopped or fallen silent."""
+    alive = select(workers.c.id).where(~workers.c.stopped, workers.c.seen_at >= store_time(connection) - silence)
+    holder = func.coalesce(runs_table.c.worker_id, runs_table.c.reserved_for)
+    return runs.live(connection, holder.is_not(None), holder.not_in(alive))
+
+
+def forget_the_departed(connection: Connection) -> None:
+    """The resident worker seen last is kept, so that the Monitor can say when that was."""
+    last = select(workers.c.id).where(workers.c.resident).order_by(workers.c.seen_at.desc()).limit(1)
+    long_ago = store_time(connection) - timedelta(days=1)
+    connection.execute(workers.delete().where(workers.c.seen_at < long_ago, workers.c.id.not_in(last)))

@@ -1,0 +1,54 @@
+"""What waits on what: flows, and QPIs that run after others."""
+
+from dataclasses import dataclass
+from datetime import datetime
+
+from sqlalchemy import select
+
+from console.context import Context
+from console.model.people import Actor
+from console.permissions import Permission, require
+from console.store import tables
+from console.store.qpis import key
+from console.views.definitions import Listing, listings_by_id
+from console.views.filters import Filter
+
+
+@dataclass(frozen=True)
+class Flow:
+    name: str
+    completed_at: datetime | None
+    reported_by: str | None
+    dependents: tuple[Listing, ...]
+
+
+@dataclass(frozen=True)
+class Graph:
+    flows: tuple[Flow, ...]
+    """Each leads to its dependents."""
+    after: tuple[tuple[Listing, Listing], ...]
+    """A QPI, and one that runs when it passes."""
+    qpis: tuple[Listing, ...]
+    """All that an edge touches."""
+
+
+def graph(context: Context, actor: Actor, narrowed: Filter | None = None) -> Graph:
+    """The filter picks the QPIs that wait. What they wait on is always shown."""
+    require(context, actor, Permission.READ)
+    with context.store.read() as connection:
+        everything = listings_by_id(connection, Filter())
+        chosen = set(connection.scalars(select(tables.qpis.c.id).where(*(narrowed or Filter()).on_qpis())))
+        reports = {row.name_key: row[1:] for row in connection.execute(select(tables.flows))}
+    waiting = [qpi for qpi_id, qpi in everything.items() if qpi_id in chosen and (qpi.flows or qpi.after)]
+    by_key = {key(qpi.name): qpi for qpi in everything.values()}
+    dependents: dict[str, tuple[str, list[Listing]]] = {}
+    for qpi in waiting:
+        for name in qpi.flows:
+            dependents.setdefault(key(name), (name, []))[1].append(qpi)
+    flows = [
+        Flow(name, reports.get(flow, (None, None))[0], reports.get(flow, (None, None))[1], tuple(listed))
+        for flow, (name, listed) in sorted(dependents.items())
+    ]
+    after = [(by_key[key(name)], qpi) for qpi in waiting for name in qpi.after if key(name) in by_key]
+    touched = {qpi.name: qpi for qpi in (*(leader for leader, _ in after), *waiting)}
+    return Graph(tuple(flows), tuple(after), tuple(touched.values()))

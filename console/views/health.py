@@ -1,0 +1,58 @@
+"""Whether the console itself is well, and what it is connected to."""
+
+from dataclasses import dataclass
+from datetime import datetime
+
+from sqlalchemy import select
+
+from console.context import Context
+from console.model.errors import WarehouseUnavailable
+from console.model.people import Actor
+from console.permissions import Permission, require
+from console.store.store import StoreUnavailable, store_time
+from console.store.tables import workers
+from console.store.workers import SILENCE
+
+
+@dataclass(frozen=True)
+class Health:
+    store_answers: bool
+    workers: int
+    """Those that keep the schedules and have been heard from lately."""
+    worker_seen_at: datetime | None
+
+
+@dataclass(frozen=True)
+class WarehouseListing:
+    name: str
+    dialect: str
+    location: str
+    """Without secrets."""
+    max_concurrent: int
+    problem: str | None
+
+
+def health(context: Context) -> Health:
+    """Open to all, since a load balancer asks, and it tells nothing of the data."""
+    try:
+        with context.store.read() as connection:
+            now = store_time(connection)
+            seen = connection.execute(select(workers.c.seen_at, workers.c.stopped).where(workers.c.resident)).all()
+    except StoreUnavailable:
+        return Health(False, 0, None)
+    alive = sum(not row.stopped and now - row.seen_at <= SILENCE for row in seen)
+    return Health(True, alive, max((row.seen_at for row in seen), default=None))
+
+
+def warehouses(context: Context, actor: Actor) -> list[WarehouseListing]:
+    require(context, actor, Permission.READ)
+    return [_listing(context, name) for name in context.settings.warehouses]
+
+
+def _listing(context: Context, name: str) -> WarehouseListing:
+    settings = context.settings.warehouses[name]
+    try:
+        dialect, location = context.warehouses.dialect(name), context.warehouses.location(name)
+    except WarehouseUnavailable as error:
+        return WarehouseListing(name, "", "", settings.max_concurrent, str(error))
+    return WarehouseListing(name, dialect, location, settings.max_concurrent, settings.problem)

@@ -1,0 +1,98 @@
+"""How every QPI stands: its last result in a range."""
+
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from datetime import datetime
+from enum import StrEnum
+from statistics import fmean
+
+from sqlalchemy import select
+
+from console.context import Context
+from console.model.outcomes import Outcome
+from console.model.people import Actor
+from console.model.results import Result
+from console.permissions import Permission, require
+from console.store import results
+from console.store.tables import qpis, runs
+from console.views.definitions import Listing, listings_by_id
+from console.views.filters import Filter
+from console.views.scores import POINTS
+
+
+class Staleness(StrEnum):
+    OLD = "older than it should be"
+    CHANGED = "from before the check was changed"
+
+
+@dataclass(frozen=True)
+class Standing:
+    qpi: Listing
+    result: Result
+    """With the outcome Not run where the range holds none."""
+    staleness: Staleness | None
+
+    @property
+    def outcome(self) -> Outcome:
+        return self.result.outcome or Outcome.NOT_RUN
+
+
+@dataclass(frozen=True)
+class Board:
+    standings: tuple[Standing, ...]
+    """In sort order."""
+    counts: Mapping[Outcome, int]
+    """Of all that the filter lets through, its outcomes aside. So are `defined`, `stale` and `score`."""
+    defined: int
+    stale: int
+    score: float | None
+
+    @property
+    def trouble_first(self) -> list[Standing]:
+        return sorted(self.standings, key=lambda each: (each.qpi.retired, each.outcome.rank, not each.staleness))
+
+
+def board(context: Context, actor: Actor, narrowed: Filter | None = None, *, in_full: bool = False) -> Board:
+    """`in_full` adds each result's rules and SQL."""
+    require(context, actor, Permission.READ)
+    narrowed = narrowed or Filter()
+    as_of = min(context.clock(), narrowed.until or context.clock())
+    # Its own name for the table, or the inner query would be tied to the outer one's row.
+    each = qpis.alias()
+    last = select(results.newest(runs.c.id, each.c.id, narrowed.since, narrowed.until)).select_from(each)
+    query = results.RESULTS.add_columns(qpis.c.check_digest.label("current")).where(runs.c.id.in_(last))
+    with context.store.read() as connection:
+        listed = listings_by_id(connection, narrowed)
+        rows = [row for row in connection.execute(query) if row.qpi_id in listed]
+        found = results.in_full(connection, rows) if in_full else map(results.outline, rows)
+    by_qpi = {
+        row.qpi_id: _standing(listed[row.qpi_id], result, row.check_digest not in (None, row.current), as_of)
+        for row, result in zip(rows, found, strict=True)
+    }
+    standings = [
+        by_qpi.get(qpi_id) or Standing(qpi, Result(qpi.name, qpi.type, qpi.description, Outcome.NOT_RUN), None)
+        for qpi_id, qpi in listed.items()
+    ]
+    counts = Counter(each.outcome for each in standings)
+    return Board(
+        standings=tuple(each for each in standings if not narrowed.outcomes or each.outcome in narrowed.outcomes),
+        counts={outcome: counts[outcome] for outcome in Outcome},
+        defined=len(standings),
+        stale=sum(each.result.stale for each in standings),
+        score=score_of(standings),
+    )
+
+
+def score_of(standings: list[Standing]) -> float | None:
+    """The reliability score, from 0 to 100. Retired QPIs, and those that judged nothing, do not count."""
+    points = [POINTS[each.outcome] for each in standings if each.outcome in POINTS and not each.qpi.retired]
+    return fmean(points) if points else None
+
+
+def _standing(qpi: Listing, result: Result, changed: bool, as_of: datetime) -> Standing:
+    staleness = Staleness.CHANGED if changed else None
+    if qpi.stale_at and qpi.last_run_at and result.run_time:
+        allowed_age = qpi.stale_at - qpi.last_run_at
+        staleness = staleness or (Staleness.OLD if as_of - result.run_time > allowed_age else None)
+    return Standing(qpi, replace(result, stale=True) if staleness else result, staleness)

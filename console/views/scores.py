@@ -1,0 +1,49 @@
+"""The reliability score over time: the mean of the QPIs' points, by their last result at each time."""
+
+from dataclasses import dataclass
+from datetime import UTC, datetime, time, timedelta, tzinfo
+
+from sqlalchemy import bindparam, func, select
+
+from console.context import Context
+from console.model.outcomes import Outcome
+from console.model.people import Actor
+from console.permissions import Permission, require
+from console.store import results
+from console.store.tables import qpis, runs
+from console.views.filters import Filter
+
+POINTS = {Outcome.PASS: 100.0, Outcome.WARNING: 50.0, Outcome.FAIL: 0.0, Outcome.ERROR: 0.0}
+_MOST_POINTS = 30
+_DEFAULT_RANGE = timedelta(days=30)
+
+
+@dataclass(frozen=True)
+class ScorePoint:
+    time: datetime
+    score: float
+    qpis: int
+
+
+def score_trend(context: Context, actor: Actor, narrowed: Filter | None = None, zone: tzinfo = UTC) -> list[ScorePoint]:
+    """At the end of the range and at up to 30 midnights before it, oldest first."""
+    require(context, actor, Permission.READ)
+    narrowed, now = narrowed or Filter(), context.clock() + timedelta.resolution
+    end = min(now, narrowed.until or now)
+    start = narrowed.since or end - _DEFAULT_RANGE
+    days = range(end.astimezone(zone).toordinal(), start.astimezone(zone).toordinal(), -1)
+    midnights = {
+        datetime.combine(datetime.fromordinal(day), time(), zone) for day in days[:: len(days) // _MOST_POINTS + 1]
+    }
+    outcome = results.newest(runs.c.outcome, qpis.c.id, narrowed.since, bindparam("until"))
+    each = select(outcome.label("outcome")).select_from(qpis).where(~qpis.c.retired, *narrowed.on_qpis()).subquery()
+    tally = select(each.c.outcome, func.count()).group_by(each.c.outcome)
+    trend = []
+    with context.store.read() as connection:
+        for moment in sorted({end, *(midnight.astimezone(UTC) for midnight in midnights)}):
+            scored = [
+                (POINTS[found], n) for found, n in connection.execute(tally, {"until": moment}) if found in POINTS
+            ]
+            if total := sum(n for _, n in scored):
+                trend.append(ScorePoint(moment, sum(points * n for points, n in scored) / total, total))
+    return trend

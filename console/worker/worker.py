@@ -1,0 +1,168 @@
+"""The worker's loop: queue what is due, claim, check, record. Any number may share a store, with no leader."""
+
+import os
+import socket
+import threading
+import time
+import uuid
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from enum import Enum, auto
+
+from sqlalchemy import bindparam, exists, select
+
+from console.alerts import delivery, incidents
+from console.context import Context
+from console.model.outcomes import State
+from console.store import runs, tables
+from console.store.store import StoreUnavailable
+from console.store.workers import Identity
+from console.worker import queueing, retention
+from console.worker.chores import Chore, Heartbeat, Pace, attempt
+from console.worker.crew import Crew
+from console.worker.execution import OUTAGE_SECONDS
+
+_PRUNE_SECONDS = 600
+_CANCEL_SECONDS = 5
+
+_IS_QUEUED = tables.IS_LIVE & (tables.runs.c.state == State.QUEUED)
+_OUTLOOK = select(
+    exists().where(tables.qpis.c.next_run_at <= bindparam("now")).label("due"),
+    exists().where(_IS_QUEUED, tables.runs.c.reserved_for.is_(None)).label("open"),
+    exists().where(_IS_QUEUED, tables.runs.c.reserved_for == bindparam("worker")).label("reserved"),
+    exists().where(tables.IS_LIVE, tables.runs.c.worker_id == bindparam("worker")).label("held"),
+)
+
+
+class Duty(Enum):
+    RESIDENT = auto()
+    """Keeps the schedules until it is stopped."""
+    ONCE = auto()
+    """Queues what is due now, and works the queue off."""
+    OWN_RUNS = auto()
+    """Works off only the runs that are reserved for it."""
+
+
+class Worker:
+    def __init__(self, context: Context, duty: Duty = Duty.RESIDENT, pace: Pace | None = None) -> None:
+        self.identity = Identity(uuid.uuid4().hex, f"{socket.gethostname()}:{os.getpid()}", duty is Duty.RESIDENT)
+        self._context, self._duty, self._pace = context, duty, pace or Pace()
+        self._crew = Crew(context, self.identity.id, self._run_ended)
+        self._woken = threading.Event()
+        self._stopping = False
+        self._sender: Chore | None = None
+
+    def stop(self) -> None:
+        """Safe in a signal handler. `run` returns once its runs have finished or been handed back."""
+        self._stopping = True
+
+    def run(self) -> None:
+        with self.present():
+            if self._duty is Duty.ONCE:
+                with self._context.store.write() as connection:
+                    queueing.queue_due(connection, self._context.clock())
+            self.work()
+            if self._duty is Duty.ONCE:
+                self._open_stale()
+                retention.prune(self._context)
+
+    @contextmanager
+    def present(self) -> Iterator[None]:
+        """Heartbeats and alerts go out for as long as the block lasts."""
+        context, pace = self._context, self._pace
+        heartbeat = Heartbeat(context, self.identity, pace)
+        heartbeat()
+        chores = [Chore("heartbeat", heartbeat, pace.heartbeat)]
+        if self._duty is Duty.RESIDENT:
+            self._sender = Chore("alerts", lambda: delivery.deliver(context), pace.heartbeat)
+            pruner = Chore("retention", lambda: retention.prune(context), _PRUNE_SECONDS)
+            chores += [self._sender, pruner, Chore("staleness", self._open_stale, pace.upkeep)]
+            self._sender.nudge()
+            pruner.nudge()
+        try:
+            yield
+        finally:
+            attempt(self._let_go)
+            for chore in chores:
+                chore.end(_CANCEL_SECONDS)
+            attempt(heartbeat.sign_off)
+        if self._duty is not Duty.RESIDENT:
+            attempt(lambda: delivery.deliver(context, everything=True))
+
+    def work(self, progress: Callable[[], object] = lambda: None) -> None:
+        """Until it is stopped or, unless it is resident, until nothing is left for it."""
+        last_answer = time.monotonic()
+        while not self._stopping:
+            self._woken.clear()
+            if self._duty is Duty.RESIDENT:
+                attempt(self._turn)
+            else:
+                try:
+                    if not self._turn():
+                        return
+                    progress()
+                    last_answer = time.monotonic()
+                except StoreUnavailable:
+                    if time.monotonic() - last_answer > OUTAGE_SECONDS:
+                        raise
+            self._woken.wait(self._pace.poll)
+        self._wait_for_runs(self._pace.grace)
+
+    def _turn(self) -> bool:
+        """Whether it has work, in hand or waiting. When idle, this is one small read."""
+        context, worker_id = self._context, self.identity.id
+        in_hand = self._crew.claims()  # taken first: a run that ends meanwhile must not look like a stray
+        with context.store.read() as connection:
+            outlook = connection.execute(_OUTLOOK, {"now": context.clock(), "worker": worker_id}).one()
+            held = runs.live(connection, tables.runs.c.worker_id == worker_id) if outlook.held else []
+        self._crew.cancel_all_but({run.claim for run in held})  # terminated, deleted or given up for lost
+        strays = [run for run in held if run.claim not in in_hand]  # left over from an outage of the store
+        due = outlook.due and self._duty is Duty.RESIDENT
+        waiting = outlook.reserved if self._duty is Duty.OWN_RUNS else outlook.open
+        if due or waiting or strays:
+            with context.store.write() as connection:
+                for run in strays:
+                    runs.hand_back(connection, run)
+                if due:
+                    queueing.queue_due(connection, context.clock())
+                claimed = self._crew.claim(connection, reserved_only=self._duty is Duty.OWN_RUNS)
+            for run in claimed:
+                self._crew.start(run)
+        return bool(in_hand or waiting or strays)
+
+    def _run_ended(self) -> None:
+        self._woken.set()
+        if self._sender:
+            self._sender.nudge()
+
+    def _wait_for_runs(self, seconds: float) -> None:
+        deadline = time.monotonic() + seconds
+        while self._crew.claims() and time.monotonic() < deadline:
+            self._woken.clear()
+            self._woken.wait(0.05)
+
+    def _let_go(self) -> None:
+        """Cancel what is still running, and queue it again for another worker."""
+        self._crew.cancel_all_but(set())
+        self._wait_for_runs(_CANCEL_SECONDS)
+        with self._context.store.write() as connection:
+            for run in runs.live(connection, tables.runs.c.worker_id == self.identity.id):
+                runs.hand_back(connection, run)
+
+    def _open_stale(self) -> None:
+        with self._context.store.write() as connection:
+            incidents.open_stale(connection, self._context.clock())
+
+
+@contextmanager
+def working(context: Context, pace: Pace | None = None) -> Iterator[Worker]:
+    """A resident worker on a thread of this process, for as long as the block lasts."""
+    worker = Worker(context, Duty.RESIDENT, pace)
+    with worker.present():
+        thread = threading.Thread(target=worker.work, name="qpi-worker", daemon=True)
+        thread.start()
+        try:
+            yield worker
+        finally:
+            worker.stop()
+            thread.join()
