@@ -35,7 +35,7 @@ def learn_bands(
     """A band for each of `points[start:]`, from the `depth(grain)` points before it. Points ascend in time."""
     days = [in_days(point.at) for point in points]
     batches = [
-        Batch(point.at, day, batch_kind(calendar, point.at.date(), grain), point.value, point.rows)
+        Batch(point.at, day, batch_kind(calendar, point.at.date(), grain), float(point.value), point.rows)
         for point, day in zip(points, days, strict=True)
     ]
 

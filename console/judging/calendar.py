@@ -7,7 +7,7 @@ from enum import Enum, auto
 from functools import lru_cache
 
 from console.model.history import Grain
-from console.model.wording import did_you_mean, listed
+from console.model.wording import listed
 
 
 class DayKind(Enum):
@@ -63,8 +63,8 @@ def check_country(code: str) -> str | None:
     if country not in known:
         return f"There is no holiday calendar {code!r}. Use a country's ISO code, such as US, or DE-BY for a region."
     if subdivision is not None and subdivision not in {name.upper() for name in known[country]}:
-        choices = f"Use {listed([country, *(f'{country}-{name}' for name in known[country])], 20, 'or')}."
-        return f"{country} has no region {subdivision!r}.{did_you_mean(subdivision, known[country])} {choices}"
+        choices = [country, *(f"{country}-{name}" for name in known[country])]
+        return f"{country} has no region {subdivision!r}. Use {listed(choices, 20, 'or')}."
     return None
 
 

@@ -16,22 +16,25 @@ class Shares:
 
     @staticmethod
     def typical(shapes: Sequence[Values]) -> Values:
+        """The mean of those near the median. The median itself would lose the rare categories of small batches."""
         labels = sorted({label for shape in shapes for label in shape})
-        shares = {label: middle([shape.get(label, 0) for shape in shapes]) for label in labels}
-        total = math.fsum(shares.values())
-        # Medians of rare categories are 0, and none is left where the labels never repeat.
-        return {label: share / total for label, share in shares.items() if share} if total else shapes[-1]
+        rows = [[shape.get(label, 0) for label in labels] for shape in shapes]
+        centre = [middle(column) for column in zip(*rows, strict=True)]
+        gaps = [math.dist(row, centre) for row in rows]
+        farthest = 2 * middle(gaps)
+        near = [row for row, gap in zip(rows, gaps, strict=True) if gap <= farthest]
+        return {label: sum(column) / len(near) for label, column in zip(labels, zip(*near, strict=True), strict=True)}
 
     @staticmethod
     def distances(usual: Values, now: Values, reference: Values) -> Values:
         return {"": 50 * math.fsum([abs(now.get(label, 0) - usual.get(label, 0)) for label in {*usual, *now}])}
 
     @staticmethod
-    def sampling(usual: Values, rows: float) -> Values:
-        """The mean distance of a random sample, plus four of its standard deviations."""
+    def sampling(usual: Values, now: Values, rows: float) -> Values:
+        """The mean distance of a random sample, plus four of its standard deviations, plus a row or two."""
         variances = [max(share * (1 - share), 0) / rows for share in usual.values()]
         mean = 0.4 * math.fsum(map(math.sqrt, variances))
-        return {"": 100 * (mean + 1.7 * math.sqrt(math.fsum(variances)) + 1 / rows)}
+        return {"": 100 * (mean + 1.5 * math.sqrt(math.fsum(variances)) + 2.5 / rows)}
 
     @staticmethod
     def moved(usual: Values, now: Values, part: str) -> str:
@@ -47,7 +50,7 @@ class Shares:
 class Percentiles:
     """A distance for each percentile: its move, as a percentage of that move plus the usual range."""
 
-    margin = 8.0
+    margin = 10.0
 
     @staticmethod
     def typical(shapes: Sequence[Values]) -> Values:
@@ -59,7 +62,7 @@ class Percentiles:
         return {key: _points(abs(now[key] - usual[key]), span) for key in usual}
 
     @staticmethod
-    def sampling(usual: Values, rows: float) -> Values:
+    def sampling(usual: Values, now: Values, rows: float) -> Values:
         """Four standard errors of each percentile, with the density read from its neighbours."""
         keys = sorted(usual, key=float)
         limits = {}
@@ -68,7 +71,12 @@ class Percentiles:
             slope = abs(usual[above] - usual[below]) / ((float(above) - float(below)) / 100 or 1)
             share = float(key) / 100
             thinning = 4 if key in (below, above) else 1  # a tail is sparser than the stretch beside it
-            limits[key] = _points(4 * thinning * slope * math.sqrt(share * (1 - share) / rows), _span(usual))
+            slope = max(thinning * slope, _span(usual))  # ties make a percentile look surer than it is
+            limits[key] = _points(4 * slope * math.sqrt(share * (1 - share) / rows), _span(usual))
+        # A percentile of whole numbers can only move in steps, and one step of one of them is no shift.
+        moved = [key for key in keys if now[key] != usual[key]]
+        if len(moved) == 1 and all(2 * value % 1 == 0 for value in usual.values()) and _span(usual) >= 1:
+            limits[moved[0]] = max(limits[moved[0]], _points(1.5, _span(usual)))
         return limits
 
     @staticmethod
@@ -76,7 +84,7 @@ class Percentiles:
         before, after = usual[part], now[part]
         if before == after:
             return ""
-        name = "the median" if part == "50" else f"the {part}th percentile"
+        name = "The median" if part == "50" else f"The {part}th percentile"
         verb = "rose" if after > before else "fell"
         return f"{name} {verb} from {number_beside(before, [after])} to {number_beside(after, [before])}"
 

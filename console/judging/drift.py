@@ -13,12 +13,8 @@ from console.judging.seasons import MINIMUM, WINDOW, Cycle, comparable, in_days
 from console.model.history import Grain
 
 _DEPTHS = {Grain.HOUR: 24 * 63, Grain.DAY: WINDOW, Grain.WEEK: 26, Grain.MONTH: 24, None: 24 * 21}
-NOISE = 3.0
-"""A limit is at least this many times the distance that three in four batches keep from their last peer."""
-_PEERS = 7
-_RECENT = 7
-_OLDEST = 21
-_HIGHEST = 100
+_WEEK = 7
+_OLDEST = 3 * _WEEK
 
 
 @dataclass(frozen=True, slots=True)
@@ -38,6 +34,19 @@ class Drift:
     distance: float
     limit: float
     moved: str
+
+
+@dataclass(frozen=True, slots=True)
+class _Move:
+    distance: float
+    limit: float
+    before: Values
+    after: Values
+    part: str
+    since: str = ""
+
+
+_Past = tuple[Shape, Values]
 
 
 def drift_depth(grain: Grain | None) -> int:
@@ -65,7 +74,7 @@ def judge_drift(
             return Drift(0, 100, "There are no values to compare.")
         positions, cycle = comparable(days, index, drift_depth(grain), grain)
         positions = [other for other in positions if values[other] and _same_kind(shapes[other], shape)]
-        if len(positions) < _RECENT:
+        if len(positions) < _WEEK:
             return Learning(len(positions), need)
         unusual = batch_kind(calendar, shape.at.date(), grain) is not DayKind.ORDINARY
         history = [(shapes[other], values[other]) for other in positions]
@@ -85,55 +94,44 @@ def _same_kind(one: Shape, other: Shape) -> bool:
     return (one.percentiles or {}).keys() == (other.percentiles or {}).keys()
 
 
-def _judge(history: Sequence[tuple[Shape, Values]], shape: Shape, now: Values, cycle: Cycle, stretch: float) -> Drift:
+def _judge(history: Sequence[_Past], shape: Shape, now: Values, cycle: Cycle, stretch: float) -> Drift:
     kind = Shares if shape.shares else Percentiles
     slot = cycle.slot(shape.at)
-    everything = [values for _, values in history]
-    lately = kind.typical(everything[-_RECENT:])
 
-    def like_this(part: Sequence[tuple[Shape, Values]], fallback: Values) -> Values:
-        peers = [values for earlier, values in part if cycle.slot(earlier.at) == slot][-_PEERS:]
-        # The third settles a tie between a good peer and a bad one.
-        return kind.typical([*peers, fallback] if len(peers) in (0, 2) else peers)
+    def like_this(part: Sequence[_Past], overall: Values) -> Values:
+        peers = [values for earlier, values in part if cycle.slot(earlier.at) == slot][-_WEEK:]
+        # A third settles the tie between a good peer and a bad one.
+        return kind.typical([*peers, overall] if len(peers) in (0, 2) else peers)
 
-    usual = like_this(history, lately)
+    recent = [values for _, values in history[-_WEEK:]]
+    usual = like_this(history, kind.typical(recent))
     noise = _noise(history, cycle, kind, usual)
     rows = middle([earlier.rows for earlier, _ in history[-_OLDEST:]])
-    sampling = kind.sampling(usual, 1 / (1 / shape.rows + 0.4 / rows))
-    verdicts = [
-        (distance, stretch * max(kind.margin, NOISE * noise[part], sampling[part]), usual, now, part, "")
+    chance = kind.sampling(usual, now, 1 / (1 / shape.rows + 0.4 / rows))
+    moves = [
+        _Move(distance, max(kind.margin, noise[part], chance[part]), usual, now, part)
         for part, distance in kind.distances(usual, now, usual).items()
     ]
-    if len(history) >= 2 * _RECENT:
-        oldest = history[: min(_OLDEST, len(history) // (2 * _RECENT) * _RECENT)]
-        then = kind.typical([values for _, values in oldest])
-        week = kind.typical([*everything[1 - _RECENT :], now])
+    if len(history) >= 2 * _WEEK:
+        # Whole weeks at both ends, so that the weekdays cancel out.
+        oldest = history[: min(_OLDEST, len(history) // (2 * _WEEK) * _WEEK)]
+        then, week = kind.typical([values for _, values in oldest]), kind.typical([*recent[1:], now])
         today = kind.distances(like_this(oldest, then), now, then)
-        sampling = kind.sampling(then, 3 * rows)
+        pooled = kind.sampling(then, week, 2.5 * rows)
         since = f" since {oldest[len(oldest) // 2][0].at.date()}"
-        # The batch itself must have moved too, so that the first good one ends the alarm.
-        verdicts += [
-            (
-                min(distance, today[part]),
-                stretch * max(kind.margin, 2 * noise[part], sampling[part]),
-                then,
-                week,
-                part,
-                since,
-            )
-            for part, distance in kind.distances(then, week, then).items()
-        ]
-    distance, limit, before, after, part, since = max(
-        verdicts, key=lambda verdict: verdict[0] / min(verdict[1], _HIGHEST)
-    )
-    moved = kind.moved(before, after, part)
-    return Drift(distance, min(limit, _HIGHEST), f"{moved}{since}." if moved else "Nothing moved.")
+        for part, distance in kind.distances(then, week, then).items():
+            # A week has less sampling noise than a batch. Other noise, such as weather, may last all week.
+            limit = max(kind.margin, noise[part] - chance[part] / 2, pooled[part])
+            # The batch itself must have moved too, so that the first good one ends the alarm.
+            moves.append(_Move(min(distance, today[part]), limit, then, week, part, since))
+    worst = max(moves, key=lambda move: move.distance / min(stretch * move.limit, 100))
+    words = kind.moved(worst.before, worst.after, worst.part)
+    sentence = f"{words}{worst.since}." if words else "Nothing moved."
+    return Drift(min(worst.distance, 100), min(stretch * worst.limit, 100), sentence)
 
 
-def _noise(
-    history: Sequence[tuple[Shape, Values]], cycle: Cycle, kind: type[Shares] | type[Percentiles], usual: Values
-) -> Values:
-    """From each batch to the next in its slot, which neither a cycle nor a slow drift inflates."""
+def _noise(history: Sequence[_Past], cycle: Cycle, kind: type[Shares | Percentiles], usual: Values) -> Values:
+    """The most that is ordinary from a batch to the next in its slot. Neither a cycle nor a slow drift inflates it."""
     last: dict[Hashable, Values] = {}
     pairs = []
     for shape, values in history:
@@ -141,5 +139,9 @@ def _noise(
         if slot in last:
             pairs.append((last[slot], values))
         last[slot] = values
-    steps = [kind.distances(before, after, usual) for before, after in pairs[-42:] or [(usual, usual)]]
-    return {part: quantile([step[part] for step in steps], 0.6) for part in steps[0]}
+    steps = [kind.distances(before, after, usual) for before, after in pairs[-6 * _WEEK :] or [(usual, usual)]]
+    limits = {}
+    for part in steps[0]:
+        half, most = (quantile([step[part] for step in steps], share) for share in (0.5, 0.75))
+        limits[part] = half + max(5 * (most - half), half / 2)
+    return limits

@@ -37,20 +37,23 @@ def expected_band(
     history: Sequence[Batch], batch: Batch, cycle: Cycle, scale: Scale, stretch: float, calendar: Calendar
 ) -> Band:
     """The value of `batch` is not read."""
-    if scale is Scale.COUNT:
+    if scale is not Scale.PERCENT:
         history = history[: outage_start([past.value for past in history])]
     slot = cycle.slot(batch.at)
     groups: dict[Hashable, list[float]] = defaultdict(list)
     for past in history:
         groups[cycle.slot(past.at)].append(past.value)
     sizes = {own: middle(group) for own, group in groups.items()}
+    idle: set[Hashable] = set()
     if scale is not Scale.PERCENT and slot in groups:
         idle = idle_slots(groups, max(sizes.values()) / 20 if scale is Scale.COUNT else 0)
         history = [past for past in history if (cycle.slot(past.at) in idle) == (slot in idle)] if idle else history
 
     values = [past.value for past in history]
     slots = [cycle.slot(past.at) for past in history]
-    usable = _usable(history, slots, slot, skip_empty=scale is Scale.COUNT and is_large(values))
+    # The odd load in an idle slot is the exception, until there are enough of them to learn from.
+    loads = is_large(values) and (slot not in idle or len(values) - values.count(0) >= 6)
+    usable = _usable(history, slots, slot, skip_empty=scale is Scale.COUNT and loads)
     axis = axis_for(scale, values, [past.rows for past in history if past.rows])
     times = [past.time - batch.time for past in history]
     pattern = fit(times, list(map(axis.to, values)), slots, usable, slot, cycle.length, axis, stretch)

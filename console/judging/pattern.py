@@ -65,8 +65,10 @@ def fit(
     rough = quantile([abs(plain[b] - plain[a]) for a, b in pairwise(kept)] or [0], 0.75) / 1.63
     tolerance = min(stretch, 1) * axis.reach(1.25 * doubt * rough)
     level, errors = _follow(plain, usable, kept, tolerance)
-    good = [index for index in kept if abs(errors[index]) <= tolerance]
-    spread = doubt * _spread(errors, good, slots, offsets, slot)
+    divide = (min(offsets.values()) + max(offsets.values())) / 2
+    alike = {other for other, offset in offsets.items() if (offset < divide) == (offsets.get(slot, 0) < divide)}
+    sizes = [abs(errors[index]) for index in kept]
+    spread = doubt * _spread(sizes, [slots[index] in alike for index in kept], tolerance)
     if len(kept) < 2 * len(members):  # a slot's only batch fits it perfectly, whatever the noise
         spread = max(spread, axis.margin)
     return Pattern(level, offsets, spread, stretch * axis.reach(spread), errors)
@@ -74,12 +76,14 @@ def fit(
 
 def _slope(times: Sequence[float], places: Sequence[float], groups: Iterable[Sequence[int]]) -> float:
     """The median change from a batch to the next in its slot, if the recent changes clearly lean one way."""
-    pairs = sorted((b, a) for group in groups for a, b in pairwise(group[-MEMORY - 1 :]) if times[b] > times[a])[
-        -MEMORY:
-    ]
-    slopes = [(places[b] - places[a]) / (times[b] - times[a]) for b, a in pairs]
+    pairs = sorted((b, a) for group in groups for a, b in pairwise(group) if times[b] > times[a])
+    slopes = [(places[b] - places[a]) / (times[b] - times[a]) for b, a in pairs[-MEMORY:]]
     lean = sum((slope > 0) - (slope < 0) for slope in slopes)
-    return middle(slopes) if lean**2 > 5 * len(slopes) else 0
+    if lean**2 <= 5 * len(slopes):
+        return 0
+    # A step shows in one half only, and a trend in both.
+    half = len(slopes) // 2
+    return min(middle(slopes[:half]), middle(slopes[half:]), key=abs)
 
 
 def _offsets(
@@ -90,7 +94,9 @@ def _offsets(
     block: int,
 ) -> dict[Hashable, float]:
     """Median polish. Each slot is measured against its own week, so a change of level is not taken for a cycle."""
-    offsets = dict.fromkeys(members, 0.0)
+    medians = {slot: middle([flat[index] for index in group]) for slot, group in members.items()}
+    overall = middle(medians.values())
+    offsets = {slot: median - overall for slot, median in medians.items()}
     if len(members) == 1:
         return offsets
     count = max(1, len(kept) // block)
@@ -108,27 +114,23 @@ def _offsets(
     return offsets
 
 
-def _spread(
-    errors: Sequence[float],
-    good: Sequence[int],
-    slots: Sequence[Hashable],
-    offsets: Mapping[Hashable, float],
-    slot: Hashable,
-) -> float:
+def _spread(errors: Sequence[float], alike: Sequence[bool], tolerance: float) -> float:
     """The mean recent error. Quiet slots and busy ones each have their own, as weekends are often the noisier."""
-    divide = (min(offsets.values()) + max(offsets.values())) / 2
-    quiet = offsets.get(slot, 0) < divide
-    alike = [abs(errors[index]) for index in good if (offsets[slots[index]] < divide) == quiet][-MEMORY:]
-    overall = [abs(errors[index]) for index in good[-MEMORY:]] or [0]
-    # Four average errors steady the estimate where few slots are alike.
-    return math.sqrt(math.pi / 2) * (sum(alike) + 4 * sum(overall) / len(overall)) / (len(alike) + 4)
+    overall = [error for error in errors if error <= tolerance][-MEMORY:] or [0]
+    # Only the first two strays of a run count: a longer one is a shift, and must not widen the band that shows it.
+    runs = zip(errors, [0, *errors], [0, 0, *errors], alike, strict=False)
+    own = [error for error, last, before, use in runs if use and min(error, last, before) <= tolerance][-MEMORY:]
+    inside = [error for error in own if error <= tolerance]
+    # A few strays are bad batches. More are how these slots behave, and count as if at the band's edge.
+    own = inside if len(own) - len(inside) <= 3 else [min(error, tolerance) for error in own]
+    # Four average errors steady the estimate where few batches are alike.
+    return math.sqrt(math.pi / 2) * (sum(own) + 4 * sum(overall) / len(overall)) / (len(own) + 4)
 
 
 def _follow(
     plain: Sequence[float], usable: Sequence[bool], kept: Sequence[int], reach: float
 ) -> tuple[float, list[float]]:
-    """Walks the history as it was judged: only a batch inside the band moves the level, which lies halfway between
-    the last such batch and the median of the last few."""
+    """Walks the history as it was judged: only a batch inside the band moves the level."""
     level = middle([plain[index] for index in kept[:HOLD]])
     good = [level] * (LEVEL_BATCHES // 2)
     strays: list[float] = []

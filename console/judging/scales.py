@@ -10,7 +10,8 @@ from console.judging.learning import Scale
 MARGIN = 0.18
 NUMBER_MARGIN = 0.05
 DEVIATIONS = 3.5
-COUNT_DEVIATIONS = 2
+COUNT_DEVIATIONS = 2.2
+"""Fewer, so that a load a third short is caught. A steady count has the margin to keep it quiet."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,7 +27,7 @@ class Axis:
     def reach(self, spread: float) -> float:
         """Half the width of a medium band, given the standard deviation."""
         # The second term keeps a very noisy count as quiet as any other value.
-        return max(math.hypot(self.margin, self.deviations * spread), DEVIATIONS * spread - 1.5 * self.margin)
+        return max(math.hypot(self.margin, self.deviations * spread), DEVIATIONS * spread - self.margin)
 
 
 def _exp(place: float) -> float:

@@ -12,7 +12,7 @@ from console.model.history import Grain
 WINDOW = 98
 """Fourteen weeks of days, which hold three month ends."""
 MINIMUM = {Grain.HOUR: 28, Grain.DAY: 14, Grain.WEEK: 8, Grain.MONTH: 8, None: 14}
-_FREQUENT = 9 / 1440
+_FREQUENT = 4 / 1440
 """Runs closer than this, in days, leave too short a history to learn a daily cycle from."""
 
 
