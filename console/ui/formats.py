@@ -1,0 +1,121 @@
+"""Times, numbers and colours, the same on every page."""
+
+from datetime import datetime, timedelta
+from functools import cache
+from typing import Literal
+from zoneinfo import ZoneInfo, available_timezones
+
+import streamlit as st
+
+from console.model.outcomes import Outcome, State
+from console.model.results import Band, Result
+from console.model.wording import number, number_beside
+
+ZONE_KEY = "display_zone"
+
+COLOURS = {
+    Outcome.FAIL: "#F07C1B",
+    Outcome.ERROR: "#DC3545",
+    Outcome.WARNING: "#E5B50A",
+    Outcome.PASS: "#2FA566",
+    Outcome.INFO: "#3D8BE0",
+    Outcome.NOT_RUN: "#98A1B2",
+}
+"""For charts. They hold on the light theme and the dark one."""
+ACCENT = "#6470E8"
+SHAPES = {
+    Outcome.FAIL: "diamond",
+    Outcome.ERROR: "x",
+    Outcome.WARNING: "triangle-up",
+    Outcome.PASS: "circle",
+    Outcome.INFO: "square",
+    Outcome.NOT_RUN: "circle-open",
+}
+"""Plotly's marker symbols, so that no chart relies on colour alone."""
+TINTS: dict[Outcome, Literal["orange", "red", "yellow", "green", "blue", "gray"]] = {
+    Outcome.FAIL: "orange",
+    Outcome.ERROR: "red",
+    Outcome.WARNING: "yellow",
+    Outcome.PASS: "green",
+    Outcome.INFO: "blue",
+    Outcome.NOT_RUN: "gray",
+}
+"""The theme's colours by name, for badges and Markdown."""
+STATE_LABELS = {State.QUEUED: "⏳ Queued", State.RUNNING: "▶ Running", State.SKIPPED: "⏭ Skipped"}
+
+TIME_FORMAT = "YYYY-MM-DD HH:mm:ss"
+"""For `st.column_config.DatetimeColumn`, with values from `wall_clock`."""
+
+_UNITS = ((172_800, 86_400, "days"), (7_200, 3_600, "h"), (120, 60, "min"))
+
+
+@cache
+def zone_names() -> tuple[str, ...]:
+    return ("UTC", *sorted(name for name in available_timezones() if "/" in name))
+
+
+def browser_zone_name() -> str:
+    return name if (name := st.context.timezone) in zone_names() and name else "UTC"
+
+
+def display_zone() -> ZoneInfo:
+    """The one chosen on the Monitor, or else the browser's."""
+    return ZoneInfo(st.session_state.get(ZONE_KEY) or browser_zone_name())
+
+
+def when(time: datetime | None, *, seconds: bool = False, zone: ZoneInfo | None = None) -> str:
+    """As `2026-03-29 06:00 CEST`. In a long loop, pass the zone."""
+    if time is None:
+        return ""
+    return f"{time.astimezone(zone or display_zone()):%Y-%m-%d %H:%M{':%S' if seconds else ''} %Z}"
+
+
+def wall_clock(time: datetime | None, zone: ZoneInfo | None = None) -> datetime | None:
+    """For tables and charts, which show a time without a zone as it is."""
+    return time and time.astimezone(zone or display_zone()).replace(tzinfo=None)
+
+
+def duration(length: timedelta) -> str:
+    """As `20 ms`, `1.5 s`, `12 min`, `5 h` or `3 days`."""
+    seconds = max(length.total_seconds(), 0)
+    for least, size, unit in _UNITS:
+        if seconds >= least:
+            return f"{seconds // size:,.0f} {unit}"
+    return f"{seconds * 1000:.0f} ms" if seconds < 1 else f"{number(seconds, 1 if seconds < 10 else 0)} s"
+
+
+def age(time: datetime | None, now: datetime) -> str:
+    """As `12 min ago` or `in 5 h`."""
+    if time is None:
+        return "never"
+    if abs(now - time) < timedelta(seconds=5):
+        return "just now"
+    return f"{duration(now - time)} ago" if time < now else f"in {duration(time - now)}"
+
+
+def amount(value: float | None, unit: str = "", *limits: float | None) -> str:
+    """As `97.55% good rows`, never rounded onto one of the limits."""
+    if value is None:
+        return ""
+    shown = number_beside(value, (*limits, *((0, 100) if unit.startswith("%") else ())))
+    return f"{shown}{unit}" if unit.startswith("%") else f"{shown} {unit}".strip()
+
+
+def band(limits: Band | None) -> str:
+    """As `≥ 95`, `≤ 1` or `9,000 to 11,000`."""
+    low, high = (limits.low, limits.high) if limits else (None, None)
+    if low is None or high is None:
+        return f"≥ {number(low, 6)}" if low is not None else f"≤ {number(high, 6)}" if high is not None else ""
+    return f"= {number(low, 6)}" if low == high else f"{number_beside(low, [high])} to {number_beside(high, [low])}"
+
+
+def status(result: Result) -> str:
+    """Its outcome, or how far it has got where it has none."""
+    if result.outcome is None:
+        return STATE_LABELS[result.state or State.QUEUED]
+    return result.outcome.label + (" (terminated)" if result.terminated else "")
+
+
+def badge(outcome: Outcome) -> str:
+    """Markdown."""
+    return f":{TINTS[outcome]}-badge[{outcome.label}]"

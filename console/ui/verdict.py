@@ -1,0 +1,114 @@
+"""A result as every page shows it: the verdict, its rules, and a rule's trend."""
+
+from collections.abc import Iterable, Sequence
+from datetime import datetime
+
+import streamlit as st
+
+from console.model.outcomes import Outcome
+from console.model.results import Result, RuleResult
+from console.model.wording import segment_words
+from console.ui import formats
+from console.ui.charts import Point, trend_chart
+from console.ui.tables import show_table
+from console.ui.text import literal, literal_lines
+
+_ALERTS = {Outcome.FAIL: st.warning, Outcome.ERROR: st.error, Outcome.WARNING: st.warning, Outcome.PASS: st.success}
+
+
+def show_result(result: Result) -> None:
+    show_verdict(result)
+    show_rules(result.rules)
+
+
+def show_verdict(result: Result) -> None:
+    """The outcome, with its message and error."""
+    said = dict.fromkeys(text for text in (result.message, result.error) if text)
+    lines = [literal_lines(text) for text in said]
+    if result.value is not None and not result.rules:
+        lines.append(f"Value: {literal(result.value)}")
+    alert = _ALERTS.get(result.outcome or Outcome.NOT_RUN, st.info)
+    alert("  \n".join([f"**{formats.status(result)}**", *lines]))
+
+
+def show_rules(rules: Iterable[RuleResult], *, key: str | None = None) -> None:
+    """Each rule and segment, trouble first."""
+    ordered = trouble_first(rules)
+    if not ordered:
+        return
+    several_tables = len({rule.table for rule in ordered}) > 1
+    columns = {
+        "Outcome": [rule.outcome.label for rule in ordered],
+        "Rule": [rule.name for rule in ordered],
+        "On": [_place(rule) if several_tables else None for rule in ordered],
+        "Segment": [rule.segment and segment_words(rule.segment) for rule in ordered],
+        "Value": [value_of(rule) for rule in ordered],
+        "Limit": [limit_of(rule) for rule in ordered],
+        "Good rows": [_good_rows(rule) for rule in ordered],
+        "Bad rows": [rule.failed_rows for rule in ordered],
+        "Known rows": [rule.known_rows or None for rule in ordered],
+        "Message": [rule.message for rule in ordered],
+    }
+    counts = dict.fromkeys(("Good rows", "Bad rows", "Known rows"), st.column_config.NumberColumn(format="localized"))
+    show_table(columns, config=counts, key=key, alt="Each rule's result", drop_empty=True)
+
+
+def rule_chart(history: Sequence[tuple[datetime | None, str | None, RuleResult]], *, key: str) -> None:
+    """One rule's value, band and alarms, from (run time, batch, its result), oldest first."""
+    by_batch = [_batch_start(batch) for _, batch, _ in history]
+    # Several runs on one batch would hide each other, and their values can differ.
+    use_batches = None not in by_batch and len(set(by_batch)) == len(by_batch)
+    zone = formats.display_zone()
+    times = by_batch if use_batches else [formats.wall_clock(run_time, zone) for run_time, _, _ in history]
+    points = [
+        Point(at, rule.value, rule.outcome, rule.message, rule.expected, rule.limit, rule.warn_limit)
+        for at, (_, _, rule) in zip(times, history, strict=True)
+        if at
+    ]
+    if points:
+        unit = next((rule.unit for _, _, rule in reversed(history) if rule.unit), "")
+        trend_chart(points, unit=unit, time_title="Batch" if use_batches else f"Run time ({zone.key})", key=key)
+
+
+def backtest_chart(results: Sequence[Result], rule: RuleResult, *, key: str) -> None:
+    """That rule and segment in each of the results, oldest first."""
+    same = (rule.identity, rule.segment)
+    found = [(r.run_time, r.batch, each) for r in results for each in r.rules if (each.identity, each.segment) == same]
+    rule_chart(found, key=key)
+
+
+def trouble_first(rules: Iterable[RuleResult]) -> list[RuleResult]:
+    return sorted(rules, key=lambda rule: rule.outcome.rank)
+
+
+def rule_label(rule: RuleResult, *, with_place: bool = False) -> str:
+    """Plain text that tells it from the QPI's other results."""
+    details = (_place(rule) if with_place else None, rule.segment and segment_words(rule.segment))
+    return " · ".join([rule.name, *(detail for detail in details if detail)])
+
+
+def value_of(rule: RuleResult) -> str:
+    bands = [band for band in (rule.expected, rule.limit, rule.warn_limit) if band]
+    return formats.amount(rule.value, rule.unit, *(end for band in bands for end in (band.low, band.high)))
+
+
+def limit_of(rule: RuleResult) -> str:
+    bands = {"": rule.limit, "expected ": rule.expected, "warning ": rule.warn_limit}
+    return "; ".join(f"{word}{shown}" for word, band in bands.items() if (shown := formats.band(band)))
+
+
+def _place(rule: RuleResult) -> str:
+    return ".".join(part for part in (rule.table, rule.column) if part)
+
+
+def _good_rows(rule: RuleResult) -> int | None:
+    if rule.total_rows is None or rule.failed_rows is None:
+        return None
+    return rule.total_rows - rule.failed_rows - (rule.known_rows or 0)
+
+
+def _batch_start(batch: str | None) -> datetime | None:
+    try:
+        return datetime.fromisoformat(batch or "").replace(tzinfo=None)
+    except ValueError:
+        return None
