@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from datetime import date, timedelta
 from enum import Enum, auto
 from functools import lru_cache
+from itertools import pairwise
 
 from console.model.history import Grain
 from console.model.wording import listed
@@ -40,7 +41,8 @@ def day_kind(calendar: Calendar, day: date) -> DayKind:
     if nearest == 0:
         return DayKind.HOLIDAY
     squeezed = nearest == 1 and not any(calendar.is_working_day(shifted(day, days)) for days in (-1, 1))
-    if (squeezed and day.weekday() < 5) or (nearest <= 3 and holidays[-1] - holidays[0] > 2):
+    season = nearest <= 3 and any(3 <= later - earlier <= 7 for earlier, later in pairwise(holidays))
+    if season or (squeezed and day.weekday() < 5):
         return DayKind.BRIDGE
     if day.weekday() >= 5 and nearest <= 3:
         return DayKind.LONG_WEEKEND

@@ -26,7 +26,8 @@ def monthly_effect(
         seen = [error for other, error in errors if name in _names(other, calendar)][-3:]
         effect = middle(seen)
         agreeing = [error for error in seen if error * effect > 0 and abs(error) > reach / 2]
-        if len(agreeing) >= 2 or (len(seen) == 1 and name in _EDGES):
+        # Noise often strays by half the band, so that must have happened three times to count.
+        if len(agreeing) == 3 or (abs(effect) > reach and len(agreeing) >= (1 if name in _EDGES else 2)):
             effects[name] = agreeing
         if len(agreeing) == len(seen) > 1 and abs(effect) > reach:
             unfailing.add(name)

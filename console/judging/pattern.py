@@ -8,7 +8,7 @@ from itertools import pairwise
 
 from console.judging.scales import Axis
 
-LEVEL_BATCHES = 5
+LEVEL_BATCHES = 7
 HOLD = 14
 """A shift alarms for this many batches in a row before it is taken as the new level."""
 MEMORY = 28

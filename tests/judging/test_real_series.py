@@ -34,7 +34,7 @@ def flights(columns, group="1"):
 
 @pytest.mark.parametrize(
     ("sensitivity", "least_caught", "most_false"),
-    [(Sensitivity.LOW, 75, 0.4), (Sensitivity.MEDIUM, 92, 1), (Sensitivity.HIGH, 95, 3.5)],
+    [(Sensitivity.LOW, 85, 0.5), (Sensitivity.MEDIUM, 92, 1), (Sensitivity.HIGH, 95, 3.5)],
 )
 def test_faults_in_real_daily_counts_are_caught_with_few_false_alarms(sensitivity, least_caught, most_false):
     series = defaultdict(dict)
