@@ -342,6 +342,7 @@ failed_sign_ins = _table(
 
 incidents = _table(
     "incidents",
+    _required("uid", Words),  # how PagerDuty and ServiceNow know it, whichever console it came from
     _belongs_to("qpi_id", "qpis.id", index=True),
     _required("status", Words),
     _required("cause", Words),  # "fail", "error" or "stale"
@@ -360,6 +361,7 @@ incidents = _table(
     _required("told", Json, default=list),  # the channels that have heard of it
     _required("flapping", Boolean, default=False),
     _required("passes", Integer, default=0),  # in a row, while it is flapping
+    Column("tell_at", UtcTime, index=True),  # when a notice that a snooze or flapping holds back is due
     _one_of("status", "open acknowledged resolved"),
     CheckConstraint("(status = 'resolved') = (resolved_at IS NOT NULL)", name="resolved_has_time"),
 )
@@ -390,6 +392,7 @@ alerts = _table(
     Column("claim", Words),
     Column("claimed_until", UtcTime),
     Column("sent_at", UtcTime),
+    _required("rejected", Boolean, default=False),  # the channel works, but would not take this alert
     Column("error", Words),
 )
 IS_WAITING = alerts.c.next_attempt_at.is_not(None)

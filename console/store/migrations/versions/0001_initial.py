@@ -187,6 +187,7 @@ def upgrade() -> None:
     op.create_table(
         "incidents",
         sa.Column("id", ID, nullable=False),
+        sa.Column("uid", sa.Text, nullable=False),
         sa.Column("qpi_id", ID, nullable=False),
         sa.Column("status", sa.Text, nullable=False),
         sa.Column("cause", sa.Text, nullable=False),
@@ -205,6 +206,7 @@ def upgrade() -> None:
         sa.Column("told", sa.Text, nullable=False),
         sa.Column("flapping", sa.Boolean(), nullable=False),
         sa.Column("passes", sa.Integer(), nullable=False),
+        sa.Column("tell_at", TIME),
         sa.CheckConstraint("(status = 'resolved') = (resolved_at IS NOT NULL)", name="resolved_has_time"),
         sa.CheckConstraint("status IN ('open', 'acknowledged', 'resolved')", name="known_status"),
         sa.ForeignKeyConstraint(["qpi_id"], ["qpis.id"], name="incidents_qpi_id_fkey", ondelete="CASCADE"),
@@ -213,6 +215,7 @@ def upgrade() -> None:
     )
     op.create_index("incidents_by_opened_at", "incidents", ["opened_at"])
     op.create_index("incidents_by_qpi_id", "incidents", ["qpi_id"])
+    op.create_index("incidents_by_tell_at", "incidents", ["tell_at"])
     op.create_index(
         "incidents_one_unresolved",
         "incidents",
@@ -371,6 +374,7 @@ def upgrade() -> None:
         sa.Column("claim", sa.Text),
         sa.Column("claimed_until", TIME),
         sa.Column("sent_at", TIME),
+        sa.Column("rejected", sa.Boolean(), nullable=False),
         sa.Column("error", sa.Text),
         sa.ForeignKeyConstraint(["incident_id"], ["incidents.id"], name="alerts_incident_id_fkey", ondelete="SET NULL"),
         sa.PrimaryKeyConstraint("id", name="alerts_pkey"),

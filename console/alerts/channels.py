@@ -1,0 +1,56 @@
+"""The configured channels, and handing an alert to one."""
+
+from collections.abc import Mapping
+from importlib import import_module
+from typing import Any
+from urllib.parse import urlencode
+
+from console.alerts.failures import NotDelivered
+from console.model.limits import clipped
+from console.settings import ChannelSettings, Settings
+from console.store.outbox import channel_key
+
+_FREE_TEXT = frozenset(("details", "summary", "message", "error", "value", "description"))
+
+
+def find(settings: Settings, name: str) -> ChannelSettings | None:
+    """Ignoring case, as a team's name is typed by many hands."""
+    return next((each for known, each in settings.channels.items() if channel_key(known) == channel_key(name)), None)
+
+
+def problem(settings: Settings, name: str) -> str | None:
+    """Why nothing can be sent to it, as far as the settings show."""
+    channel = find(settings, name)
+    return channel.problem if channel else f"There is no channel named {name}. Add it to qpi.toml."
+
+
+def kind(channel: ChannelSettings) -> str:
+    """Also the name of the module that sends to it."""
+    return "webhook" if channel.webhook is not None else "servicenow" if channel.servicenow is not None else "services"
+
+
+def try_to_send(settings: Settings, name: str, uid: str, payload: Mapping[str, Any]) -> NotDelivered | None:
+    """What went wrong, in words without secrets, or None once the channel has taken it."""
+    channel = find(settings, name)
+    if channel is None or channel.problem:
+        return NotDelivered(problem(settings, name))
+    try:
+        alert = {"id": uid, **_redacted(settings, payload), "link": _link(settings, payload["qpi"])}
+        import_module(f"console.alerts.{kind(channel)}").send(channel, alert)  # late: their libraries are slow to load
+    except Exception as error:  # whatever a library raises, the alert must stay in line and the log say why
+        sort = type(error) if isinstance(error, NotDelivered) else NotDelivered
+        words = str(error) if isinstance(error, NotDelivered) else f"It could not be sent ({type(error).__name__})."
+        return sort(clipped(" ".join(settings.redact(words).split()), 500))
+    return None
+
+
+def _link(settings: Settings, qpi: str) -> str | None:
+    return settings.public_url and settings.public_url + (f"/qpi?{urlencode({'name': qpi})}" if qpi else "/")
+
+
+def _redacted(settings: Settings, value: Any, key: str = "") -> Any:
+    if isinstance(value, Mapping):
+        return {name: _redacted(settings, item, name) for name, item in value.items()}
+    if isinstance(value, list):
+        return [_redacted(settings, item, key) for item in value]
+    return settings.redact(value) if isinstance(value, str) and key in _FREE_TEXT else value

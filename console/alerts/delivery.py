@@ -1,0 +1,140 @@
+"""Sending the alerts that wait: each channel on a thread of its own, in order, and at least once."""
+
+import logging
+import threading
+import time
+from concurrent.futures import Future, wait
+from datetime import timedelta
+
+from sqlalchemy import exists, or_, select
+
+from console.alerts import channels
+from console.alerts.failures import NotDelivered, Rejected
+from console.context import Context
+from console.store import outbox
+from console.store.outbox import Claim
+from console.store.store import Store, StoreUnavailable
+from console.store.tables import alerts
+
+log = logging.getLogger(__name__)
+
+LEASE = timedelta(seconds=15)
+"""A sender renews its claim while it works, so this is how long a killed one holds up its channel."""
+RENEW_SECONDS = 2
+SEND_SECONDS = 60
+WAIT_FOR_SETTINGS = timedelta(days=7)
+_FIRST_RETRY_SECONDS, _SLOWEST_RETRY_SECONDS = 5, 300
+
+_senders: dict[tuple[Store, str], threading.Thread] = {}
+_senders_lock = threading.Lock()
+
+
+def deliver(context: Context, *, everything: bool = False) -> None:
+    """Start on what is due, and return. With `everything`, try all that waits whatever its back-off, and wait."""
+    if everything:
+        wait_for_senders(context)
+    with context.store.read() as connection:
+        waiting = outbox.waiting_channels(connection)
+    for channel in waiting:
+        if problem := channels.problem(context.settings, channel):
+            _explain(context, channel, problem)
+            continue
+        with _senders_lock:
+            if (context.store, channel) not in _senders:
+                sender = threading.Thread(target=_work, args=(context, channel, everything), daemon=True)
+                sender.start()
+                _senders[context.store, channel] = sender
+    if everything:
+        wait_for_senders(context)
+
+
+def wait_for_senders(context: Context) -> None:
+    with _senders_lock:
+        own = [sender for (store, _), sender in _senders.items() if store is context.store]
+    for sender in own:
+        sender.join()
+
+
+def _explain(context: Context, channel: str, problem: str) -> None:
+    """Another process may have the settings that this one lacks, so the alerts keep their place and their time."""
+    untried = outbox.waiting_on(channel) & (alerts.c.attempts == 0)
+    unexplained = untried & alerts.c.error.is_(None)
+    expired = untried & (alerts.c.created_at < context.clock() - WAIT_FOR_SETTINGS)
+    with context.store.read() as connection:
+        tried = connection.scalar(select(exists().where(outbox.waiting_on(channel), alerts.c.attempts > 0)))
+        gives_up = not tried and channels.find(context.settings, channel) is None
+        if not connection.scalar(select(exists().where(or_(unexplained, expired) if gives_up else unexplained))):
+            return
+    with context.store.write() as connection:
+        if connection.execute(alerts.update().where(unexplained), {"error": problem}).rowcount:
+            log.warning("An alert was not sent. %s", " ".join(problem.split()))
+        if gives_up:
+            outbox.drop(connection, problem, expired)
+
+
+def _work(context: Context, channel: str, everything: bool) -> None:
+    try:
+        if everything:
+            _outwait_a_dead_sender(context.store, channel)
+        tried: set[int] = set()
+        while held := _claim_next(context, channel, everything, tried):
+            if not _attempt(context, channel, held):
+                tried.add(held.alert_id)
+    except StoreUnavailable as error:
+        log.warning("%s", error)
+    finally:
+        with _senders_lock:
+            del _senders[context.store, channel]
+
+
+def _outwait_a_dead_sender(store: Store, channel: str) -> None:
+    """Until the channel is free, or its claim moves on: then its sender lives, and will see to the rest."""
+    with store.read() as connection:
+        first = latest = outbox.claimed_until(connection, channel)
+    while first and latest == first:
+        time.sleep(0.1)
+        with store.read() as connection:
+            latest = outbox.claimed_until(connection, channel)
+
+
+def _claim_next(context: Context, channel: str, everything: bool, tried: set[int]) -> Claim | None:
+    now = None if everything else context.clock()
+    with context.store.read() as connection:  # so that a channel in its back-off costs no turn to write
+        if outbox.next_in_line(connection, channel, now, tried) is None:
+            return None
+    with context.store.write() as connection:
+        alert_id = outbox.next_in_line(connection, channel, now, tried)
+        if alert_id is None or outbox.claimed_until(connection, channel):
+            return None
+        return outbox.claim(connection, alert_id, LEASE)
+
+
+def _attempt(context: Context, channel: str, held: Claim) -> bool:
+    failure = _send_holding_the_claim(context, channel, held)
+    now = context.clock()
+    with context.store.write() as connection:
+        if failure is None:
+            outbox.mark_sent(connection, held, now)
+            return True
+        pause = min(_FIRST_RETRY_SECONDS << min(held.attempts - 1, 10), _SLOWEST_RETRY_SECONDS)
+        outbox.mark_failed(
+            connection, held, str(failure), isinstance(failure, Rejected), now + timedelta(seconds=pause)
+        )
+    log.warning("The channel %s did not take an alert, which will be tried again. %s", channel, failure)
+    return False
+
+
+def _send_holding_the_claim(context: Context, channel: str, held: Claim) -> NotDelivered | None:
+    outcome: Future[NotDelivered | None] = Future()
+
+    def send() -> None:
+        outcome.set_result(channels.try_to_send(context.settings, channel, held.uid, held.payload))
+
+    threading.Thread(target=send, daemon=True).start()
+    deadline = time.monotonic() + SEND_SECONDS
+    while not wait([outcome], RENEW_SECONDS).done:
+        if time.monotonic() > deadline:
+            return NotDelivered(f"It did not finish answering within {SEND_SECONDS} seconds.")
+        with context.store.write() as connection:
+            outbox.renew(connection, held, LEASE)
+    return outcome.result()

@@ -1,0 +1,208 @@
+"""The life of an incident, and the alerts that each step earns. Every function works in its caller's transaction."""
+
+import uuid
+from collections.abc import Sequence
+from datetime import datetime
+
+from sqlalchemy import Connection
+
+from console.alerts import flapping, notices, routing, staleness
+from console.alerts.payload import Event, in_words, payload
+from console.model.limits import clipped
+from console.model.outcomes import Outcome
+from console.model.results import Result
+from console.store import incidents, outbox, qpis, results, tables
+from console.store.incidents import Cause, Incident, Status, Step
+from console.store.qpis import StoredQpi
+
+
+def on_result(connection: Connection, qpi: StoredQpi, result: Result, now: datetime) -> None:
+    """For a QPI's newest result."""
+    incident = incidents.latest(connection, qpi.id)
+    if incident and incident.resolved_at and not incident.tell_at:
+        incident = None  # over, and everybody knows
+    if result.outcome and result.outcome.is_trouble:
+        _trouble(connection, qpi, incident, result, now)
+        return
+    recovers = incident is not None and _is_recovery(qpi, incident, result, now)
+    if incident and recovers:
+        _recover(connection, qpi, incident, result, now)
+    notices.send(connection, qpi, result, incident.told if incident and recovers else (), now)
+
+
+def open_stale(connection: Connection, now: datetime) -> None:
+    """What time alone brings about: incidents for stale QPIs, and the notices that were held back until now."""
+    for incident in incidents.every(connection, tables.IS_UNRESOLVED, tables.incidents.c.cause == Cause.STALE):
+        stored = qpis.by_id(connection, incident.qpi_id)
+        if stored and stored.readable and not staleness.is_overdue(stored, now):
+            close(connection, incident, "Its definition changed, and no result is overdue any more.", now)
+    for stored in staleness.newly_stale(connection, now):
+        latest = incidents.latest(connection, stored.id)
+        _trouble(connection, stored, latest if latest and latest.tell_at else None, None, now)
+    for incident in incidents.every(connection, tables.incidents.c.tell_at <= now):
+        if incident.resolved_at:
+            _tell_of_end(connection, incident, "It has stopped flapping.", now)
+        else:
+            wake(connection, incident, now)
+
+
+def on_retired(connection: Connection, qpi_id: int, now: datetime) -> None:
+    """Also before a QPI is deleted, so that no page or ticket stays open for it."""
+    incident = incidents.latest(connection, qpi_id)
+    if incident and not incident.resolved_at:
+        close(connection, incident, "The QPI is no longer in use.", now)
+    elif incident and incident.tell_at:
+        _tell_of_end(connection, incident, "The QPI is no longer in use.", now)
+
+
+def close(connection: Connection, incident: Incident, reason: str, now: datetime, by: str | None = None) -> Incident:
+    """Resolve it without a result that passed."""
+    incident = _resolve(connection, incident, reason, now, by=by)
+    _tell_of_end(connection, incident, f"Resolved by {by}. {reason}".strip() if by else reason, now)
+    return incident
+
+
+def wake(connection: Connection, incident: Incident, now: datetime, by: str | None = None) -> Incident:
+    """End a snooze, and say how things stand."""
+    incident = incidents.change(connection, incident, snoozed_until=None, tell_at=None)
+    incidents.note(connection, incident, now, Step.WOKEN, actor=by)
+    stored = qpis.by_id(connection, incident.qpi_id)
+    if not stored or not stored.readable:
+        return incident
+    result = results.last_result(connection, stored.id)
+    audience = routing.for_trouble(stored.definition, None if incident.cause is Cause.STALE else result)
+    details = ["The snooze has ended.", *incident.summary.splitlines()]
+    return _tell(connection, stored, incident, result, audience, details, now)
+
+
+def _trouble(
+    connection: Connection, stored: StoredQpi, incident: Incident | None, result: Result | None, now: datetime
+) -> None:
+    """A Fail or an Error, or with no result, a QPI that has gone stale."""
+    qpi, run_time = stored.definition, result.run_time if result else None
+    cause = Cause(str(result.outcome)) if result else Cause.STALE
+    culprits = routing.culprits(qpi, result) if result else []
+    details = in_words(result, culprits) if result else [staleness.in_words(connection, stored)]
+    summary = clipped("\n".join(details))
+    is_first = incident is None
+    if incident is None:
+        incident = _open(connection, stored, cause, summary, now)
+        incidents.note(connection, incident, now, Step.OPENED, summary, run_time=run_time)
+    elif incident.resolved_at:
+        status = Status.ACKNOWLEDGED if incident.acknowledged_by else Status.OPEN
+        snooze = incident.snoozed_until if incident.snoozed_until and incident.snoozed_until > now else None
+        incident = incidents.change(connection, incident, status=status, resolved_at=None, tell_at=snooze, passes=0)
+        incidents.note(connection, incident, now, Step.REOPENED, summary, run_time=run_time)
+
+    failing = {routing.rule_key(rule): rule for rule in culprits} if cause is Cause.FAIL else {}
+    new_keys = incidents.learn_failing(connection, incident, set(failing))
+    fresh = [rule for key, rule in failing.items() if key in new_keys]
+    escalates = cause.rank > incident.cause.rank
+    is_news = not is_first and (escalates or bool(fresh))
+    incident = incidents.change(
+        connection,
+        incident,
+        failed_runs=incident.failed_runs + (result is not None),
+        severity=qpi.alerts.severity,
+        owner=qpi.owner,
+        updated_at=now,
+        # An Error says nothing of the data, so a data incident keeps its cause and its words.
+        **({"cause": cause, "summary": summary} if cause.rank >= incident.cause.rank else {}),
+        **({"status": Status.OPEN, "acknowledged_by": None} if is_news else {}),
+    )
+    audience = routing.for_trouble(qpi, result)
+    if is_news and result:
+        news = in_words(result, fresh)
+        incidents.note(connection, incident, now, Step.WORSENED, "\n".join(news), run_time=run_time)
+        details = ["Newly failing:", *news] if fresh else details
+        concerned = routing.for_trouble(qpi, result, fresh) if fresh else audience
+    else:
+        concerned = audience if _reminder_is_due(stored, incident) else []
+    channels = [channel for channel in audience if channel in concerned or channel not in incident.told]
+    if channels and not incident.is_snoozed(now):
+        _tell(connection, stored, incident, result, channels, details, now)
+
+
+def _open(connection: Connection, stored: StoredQpi, cause: Cause, summary: str, now: datetime) -> Incident:
+    return incidents.add(
+        connection,
+        uid=str(uuid.uuid4()),
+        qpi_id=stored.id,
+        status=Status.OPEN,
+        cause=cause,
+        severity=stored.definition.alerts.severity,
+        summary=summary,
+        opened_at=now,
+        updated_at=now,
+        failed_runs=0,
+        flapping=flapping.has_begun(connection, stored.id),
+    )
+
+
+def _reminder_is_due(stored: StoredQpi, incident: Incident) -> bool:
+    every = notices.runs_between_reminders(stored.definition.alerts)
+    untold_runs = incident.failed_runs - incident.notified_at_runs
+    return incident.status is Status.OPEN and every is not None and untold_runs >= every
+
+
+def _tell(
+    connection: Connection,
+    stored: StoredQpi,
+    incident: Incident,
+    result: Result | None,
+    channels: Sequence[str],
+    details: Sequence[str],
+    now: datetime,
+) -> Incident:
+    """A channel's first alert of an incident is `opened`, however late it comes; the later ones are reminders."""
+    newcomers = [channel for channel in channels if channel not in incident.told]
+    reminded = [channel for channel in channels if channel in incident.told]
+    for event, some in ((Event.OPENED, newcomers), (Event.REMINDER, reminded)):
+        outbox.add(connection, some, payload(event, stored.definition, incident, result, details, now), now)
+    counted = incident.failed_runs if reminded or not incident.told else incident.notified_at_runs
+    return incidents.change(connection, incident, told=[*incident.told, *newcomers], notified_at_runs=counted)
+
+
+def _is_recovery(stored: StoredQpi, incident: Incident, result: Result, now: datetime) -> bool:
+    if incident.cause is not Cause.STALE:
+        return result.outcome in (Outcome.PASS, Outcome.WARNING)
+    # What it lacked was a recent result, so Info will do, and a Pass for a time long gone will not.
+    stale_at = qpis.stale_at(stored.definition, result.run_time or now)
+    return stale_at is None or stale_at > now
+
+
+def _recover(connection: Connection, stored: StoredQpi, incident: Incident, result: Result, now: datetime) -> None:
+    reason = f"The outcome is now {result.outcome and result.outcome.word}."
+    if not incident.resolved_at:
+        incident = _resolve(connection, incident, reason, now, run_time=result.run_time)
+    if incident.flapping and incident.passes + 1 < flapping.PASSES_TO_SETTLE:
+        tell_at = incident.tell_at or now + flapping.hold(connection, stored.id)
+        incidents.change(connection, incident, passes=incident.passes + 1, tell_at=tell_at)
+    else:
+        _tell_of_end(connection, incident, reason, now, result)
+
+
+def _resolve(
+    connection: Connection,
+    incident: Incident,
+    reason: str,
+    now: datetime,
+    by: str | None = None,
+    run_time: datetime | None = None,
+) -> Incident:
+    incidents.note(connection, incident, now, Step.RESOLVED, reason, actor=by, run_time=run_time)
+    return incidents.change(
+        connection, incident, status=Status.RESOLVED, resolved_at=now, resolved_by=by, updated_at=now, tell_at=None
+    )
+
+
+def _tell_of_end(
+    connection: Connection, incident: Incident, reason: str, now: datetime, result: Result | None = None
+) -> None:
+    """To exactly those who were told of it, snoozed or not."""
+    incident = incidents.change(connection, incident, tell_at=None)
+    stored = qpis.by_id(connection, incident.qpi_id)
+    if stored and stored.readable and incident.told:
+        result = result or results.last_result(connection, stored.id)
+        notice = payload(Event.RESOLVED, stored.definition, incident, result, [reason], now)
+        outbox.add(connection, incident.told, notice, now)

@@ -1,0 +1,52 @@
+"""The optional notices of a Warning and of a Pass, which belong to no incident."""
+
+from collections.abc import Collection
+from datetime import datetime
+
+from sqlalchemy import Connection, func, select
+
+from console.alerts import routing
+from console.alerts.payload import Event, in_words, payload
+from console.definitions.options import Alerts
+from console.model.outcomes import Outcome
+from console.model.results import Result
+from console.store import outbox, results
+from console.store.qpis import StoredQpi
+from console.store.tables import IS_RESULT, runs
+
+
+def runs_between_reminders(alerts: Alerts) -> int | None:
+    return alerts.renotify if isinstance(alerts.renotify, int) else {"never": None, "every_time": 1}[alerts.renotify]
+
+
+def send(connection: Connection, stored: StoredQpi, result: Result, spared: Collection[str], now: datetime) -> None:
+    """`spared` are the channels that hear of this run through its incident."""
+    qpi = stored.definition
+    if result.outcome is Outcome.PASS and qpi.alerts.on_success:
+        event, channels, details = Event.SUCCESS, routing.keepers(qpi), in_words(result, ())
+    elif result.outcome is Outcome.WARNING and qpi.alerts.on_warning and _is_worth_saying(connection, stored, result):
+        event, channels = Event.WARNING, routing.for_warnings(qpi)
+        details = in_words(result, routing.culprits(qpi, result))
+    else:
+        return
+    channels = [channel for channel in channels if channel not in spared]
+    outbox.add(connection, channels, payload(event, qpi, None, result, details, now), now)
+
+
+def _is_worth_saying(connection: Connection, stored: StoredQpi, result: Result) -> bool:
+    """The first of a row of Warnings is, as is a further rule that warns, and then as `renotify` says."""
+    earlier = IS_RESULT & (runs.c.qpi_id == stored.id) & (runs.c.run_time < result.run_time)
+    last = connection.execute(results.RESULTS.where(earlier).order_by(runs.c.run_time.desc()).limit(1)).all()
+    if not last or last[0].outcome != Outcome.WARNING:
+        return True
+    if _warning(result) - _warning(results.in_full(connection, last)[0]):
+        return True
+    if not (every := runs_between_reminders(stored.definition.alerts)):
+        return False
+    start = connection.scalar(select(func.max(runs.c.run_time)).where(earlier, runs.c.outcome != Outcome.WARNING))
+    row = select(func.count()).where(earlier, *([runs.c.run_time > start] if start else []))
+    return connection.execute(row).scalar_one() % every == 0
+
+
+def _warning(result: Result) -> set[str]:
+    return {routing.rule_key(rule) for rule in result.rules if rule.outcome is Outcome.WARNING}

@@ -1,0 +1,98 @@
+"""What an alert holds. It is stored as JSON, which is also what a webhook gets."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+from datetime import datetime
+from enum import StrEnum
+from typing import Any
+
+from console.definitions.qpi import Qpi
+from console.model.clock import iso
+from console.model.limits import clipped
+from console.model.outcomes import Outcome
+from console.model.results import Result, RuleResult, result_json
+from console.model.wording import segment_words
+from console.store.incidents import Incident, incident_json
+
+MOST_RULES = 100
+_RULES_IN_WORDS = 5
+_LINE_CHARACTERS = 400
+# An engine's error quotes the value that it choked on: DuckDB as 'value', PostgreSQL after a colon as "value".
+_QUOTED_VALUE = re.compile(r"""(?<!\w)'.*'(?!\w)|(?<=: )".*"|(?<=value )".*"|(?<=string )".*\"""")
+
+
+class Event(StrEnum):
+    OPENED = "opened"
+    REMINDER = "reminder"
+    RESOLVED = "resolved"
+    WARNING = "warning"
+    SUCCESS = "success"
+    TEST = "test"
+
+
+def payload(
+    event: Event, qpi: Qpi, incident: Incident | None, result: Result | None, details: Sequence[str], now: datetime
+) -> dict[str, Any]:
+    """`details` are the sentences that say what happened."""
+    return {
+        "event": event,
+        "time": iso(now),
+        "qpi": qpi.name,
+        "severity": qpi.alerts.severity,
+        "owner": qpi.owner,
+        "runbook": qpi.runbook,
+        "details": list(details),
+        "incident": incident and {**incident_json(incident), "key": incident.uid},
+        "result": result and _result_json(result),
+    }
+
+
+def trial_payload(sender: str, now: datetime) -> dict[str, Any]:
+    details = [f"{sender} sent this to test the channel. Nothing is wrong."]
+    empty = dict.fromkeys(("owner", "runbook", "incident", "result"))
+    return {"event": Event.TEST, "time": iso(now), "qpi": "", "severity": "low", "details": details, **empty}
+
+
+def in_words(result: Result, rules: Sequence[RuleResult]) -> list[str]:
+    """What broke and by how much: a line for each of the first rules, or else the result's own words."""
+    lines = [_rule_in_words(_without_values(rule)) for rule in rules[:_RULES_IN_WORDS]]
+    if len(rules) > _RULES_IN_WORDS:
+        lines.append(f"And {len(rules) - _RULES_IN_WORDS:,} more.")
+    return [clipped(line, _LINE_CHARACTERS) for line in lines or [_result_in_words(result)]]
+
+
+def _rule_in_words(rule: RuleResult) -> str:
+    where = f" ({segment_words(rule.segment)})" if rule.segment else ""
+    return f"{rule.name}{where}: {rule.message}"
+
+
+def _result_in_words(result: Result) -> str:
+    if result.outcome is Outcome.ERROR:
+        ended = "The run was terminated." if result.terminated else "The check could not run."
+        return _error_without_values(result.error or result.message) or ended
+    said = result.message or f"The outcome was {result.outcome and result.outcome.word}."
+    return f"{said} (value: {result.value})" if result.value is not None and not result.rules else said
+
+
+def _result_json(result: Result) -> dict[str, Any]:
+    """Without its SQL, which may spell out the keys of known bad rows, and with the worst rules only."""
+    rules = sorted(result.rules, key=lambda rule: rule.outcome.rank)[:MOST_RULES]
+    broken = result.outcome is Outcome.ERROR or any(rule.outcome is Outcome.ERROR for rule in result.rules)
+    shown = replace(
+        result,
+        sql=(),
+        rules=tuple(map(_without_values, rules)),
+        error=_error_without_values(result.error),
+        message=_error_without_values(result.message) if broken else result.message,
+    )
+    return {**result_json(shown), "rules_left_out": len(result.rules) - len(rules)}
+
+
+def _without_values(rule: RuleResult) -> RuleResult:
+    return replace(rule, message=_error_without_values(rule.message) or "") if rule.outcome is Outcome.ERROR else rule
+
+
+def _error_without_values(error: str | None) -> str | None:
+    """Its first line only: the further ones may echo a whole row."""
+    return error and _QUOTED_VALUE.sub("[value]", error.strip().partition("\n")[0])

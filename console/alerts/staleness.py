@@ -1,0 +1,43 @@
+"""Which QPIs have gone too long without a result."""
+
+from datetime import datetime, timedelta
+
+from sqlalchemy import Connection, exists, or_
+
+from console.model.wording import listed
+from console.store import qpis, results, tables
+from console.store.qpis import StoredQpi
+
+_TIME_TO_CATCH_UP = timedelta(minutes=15)
+
+
+def newly_stale(connection: Connection, now: datetime) -> list[StoredQpi]:
+    """Those with no incident for it yet, and no run about to mend it, as after the console's own downtime."""
+    qpi, incident, run = tables.qpis.c, tables.incidents.c, tables.runs.c
+    closed_by_hand = incident.resolved_by.is_not(None) & (incident.resolved_at >= qpi.stale_at)
+    candidates = qpis.every(
+        connection,
+        qpi.stale_at <= now,
+        or_(qpi.next_run_at.is_(None), qpi.next_run_at > now),
+        ~exists().where(incident.qpi_id == qpi.id, tables.IS_UNRESOLVED | closed_by_hand),
+        ~exists().where(run.qpi_id == qpi.id, tables.IS_LIVE, run.queued_at > now - _TIME_TO_CATCH_UP),
+    )
+    return [stored for stored in candidates if is_overdue(stored, now)]
+
+
+def is_overdue(stored: StoredQpi, now: datetime) -> bool:
+    """After a pause, the time allowed counts from its end."""
+    if stored.stale_at is None or stored.stale_at > now or not stored.readable:
+        return False
+    after_pause = stored.paused_until and qpis.stale_at(stored.definition, stored.paused_until)
+    return after_pause is None or after_pause <= now
+
+
+def in_words(connection: Connection, stored: StoredQpi) -> str:
+    qpi, last = stored.definition, results.last_run_time(connection, stored.id)
+    since = f"No result since {last:%Y-%m-%d %H:%M} UTC." if last else "It has never had a result."
+    if qpi.external:
+        return f"{since} Check the tool that posts its results."
+    if waits := [*qpi.depends_on, *qpi.after]:
+        return f"{since} It waits for {listed(waits, last='or')}."
+    return since

@@ -1,0 +1,96 @@
+"""Alerts on their way out. They are written with what caused them, and sent afterwards."""
+
+import uuid
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from typing import Any
+
+from sqlalchemy import Connection, func, select
+
+from console.store.store import store_time
+from console.store.tables import IS_WAITING, alerts
+
+
+@dataclass(frozen=True)
+class Claim:
+    """One process's turn to send one alert. A channel has at most one, which keeps its alerts in order."""
+
+    alert_id: int
+    token: str
+    uid: str
+    attempts: int
+    payload: Mapping[str, Any]
+
+
+def channel_key(name: str) -> str:
+    return name.strip().casefold()
+
+
+def add(connection: Connection, channels: Iterable[str], payload: Mapping[str, Any], now: datetime) -> None:
+    shared = {"qpi": payload["qpi"], "event": payload["event"], "payload": payload, "created_at": now}
+    shared |= {"incident_id": payload["incident"] and payload["incident"]["id"], "next_attempt_at": now}
+    if rows := [{**shared, "uid": str(uuid.uuid4()), "channel": channel} for channel in channels]:
+        connection.execute(alerts.insert(), rows)
+
+
+def waiting_channels(connection: Connection) -> list[str]:
+    return list(connection.scalars(select(alerts.c.channel).where(IS_WAITING).distinct()))
+
+
+def waiting_on(channel: str) -> Any:
+    return IS_WAITING & (alerts.c.channel == channel)
+
+
+def claimed_until(connection: Connection, channel: str) -> datetime | None:
+    """When the claim on a channel lapses, or None where it is free."""
+    end = connection.scalar(select(func.max(alerts.c.claimed_until)).where(waiting_on(channel)))
+    return end if end and end > store_time(connection) else None
+
+
+def next_in_line(connection: Connection, channel: str, now: datetime | None, tried: set[int]) -> int | None:
+    """The oldest alert, if its back-off is over or `now` is None. A rejected one holds up only its own QPI's."""
+    held: set[str] = set()
+    line = select(*alerts.c["id", "qpi", "next_attempt_at", "attempts", "rejected"]).order_by(alerts.c.id)
+    while alert := connection.execute(line.where(waiting_on(channel), alerts.c.qpi.not_in(held)).limit(1)).first():
+        if alert.id not in tried and (now is None or not alert.attempts or alert.next_attempt_at <= now):
+            return int(alert.id)
+        if not alert.rejected:
+            break
+        held.add(alert.qpi)
+    return None
+
+
+def claim(connection: Connection, alert_id: int, lease: timedelta) -> Claim:
+    token = uuid.uuid4().hex
+    taken = alerts.update().where(alerts.c.id == alert_id).returning(alerts.c.uid, alerts.c.attempts, alerts.c.payload)
+    values = {"claim": token, "claimed_until": store_time(connection) + lease, "attempts": alerts.c.attempts + 1}
+    return Claim(alert_id, token, *connection.execute(taken.values(values)).one())
+
+
+def renew(connection: Connection, held: Claim, lease: timedelta) -> None:
+    connection.execute(alerts.update().where(_is_still(held)), {"claimed_until": store_time(connection) + lease})
+
+
+def mark_sent(connection: Connection, held: Claim, now: datetime) -> None:
+    # Whoever holds the claim by now: it has arrived.
+    values = {"sent_at": now, "next_attempt_at": None, "error": None, "rejected": False, **_RELEASED}
+    connection.execute(alerts.update().where(alerts.c.id == held.alert_id), values)
+
+
+def mark_failed(connection: Connection, held: Claim, error: str, rejected: bool, retry_at: datetime) -> None:
+    values = {"error": error, "rejected": rejected, "next_attempt_at": retry_at, **_RELEASED}
+    connection.execute(alerts.update().where(_is_still(held)), values)
+
+
+def drop(connection: Connection, reason: str, *conditions: Any) -> int:
+    """Stop waiting for these. They stay in the log."""
+    values = {"next_attempt_at": None, "error": reason, **_RELEASED}
+    return connection.execute(alerts.update().where(IS_WAITING, *conditions), values).rowcount
+
+
+_RELEASED = {"claim": None, "claimed_until": None}
+
+
+def _is_still(held: Claim) -> Any:
+    return (alerts.c.id == held.alert_id) & (alerts.c.claim == held.token)
