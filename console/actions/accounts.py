@@ -1,0 +1,132 @@
+"""Managing users, tokens and one-time links."""
+
+from datetime import timedelta
+
+from sqlalchemy import Connection, select
+
+from console.context import Context
+from console.model.clock import iso
+from console.model.errors import Conflict, NotFound, Refused
+from console.model.limits import clipped
+from console.model.people import Actor, Role
+from console.model.wording import did_you_mean, listed
+from console.permissions import Permission, require
+from console.store import accounts, audit, tables
+
+USER_ROLES = (Role.VIEWER, Role.ADMIN)
+TOKEN_ROLES = (Role.PIPELINE, Role.VIEWER, Role.ADMIN)
+LINK_HOURS = 24
+LONGEST_TOKEN_DAYS = 3_650
+
+
+def add_user(context: Context, actor: Actor, name: str, role: str, password: str | None) -> None:
+    """Without a password, they can sign in only by a one-time link."""
+    require(context, actor, Permission.MANAGE_ACCOUNTS)
+    name, role = accounts.checked_name(name), _one_of(USER_ROLES, role, "user")
+    hashed = None if password is None else accounts.hash_password(password)
+    with context.store.write() as connection:
+        accounts.insert_user(connection, name, role, context.clock(), password_hash=hashed)
+        audit.record(connection, context.clock(), actor, "add_user", subject=name, after={"role": role})
+
+
+def set_role(context: Context, actor: Actor, name: str, role: str) -> None:
+    """A demotion also ends their sign-ins."""
+    require(context, actor, Permission.MANAGE_ACCOUNTS)
+    role = _one_of(USER_ROLES, role, "user")
+    with context.store.write() as connection:
+        user = _local_user(connection, name, "role")
+        if user.role is role:
+            return
+        if user.role is Role.ADMIN:
+            _keep_an_admin(connection, user)
+            accounts.end_sign_ins(connection, user)
+        accounts.update_user(connection, user, role=role)
+        before, after = {"role": user.role}, {"role": role}
+        audit.record(connection, context.clock(), actor, "set_role", subject=user.name, before=before, after=after)
+
+
+def set_password(context: Context, actor: Actor, name: str, password: str) -> None:
+    """It also ends their sign-ins."""
+    require(context, actor, Permission.MANAGE_ACCOUNTS)
+    hashed = accounts.hash_password(password)
+    with context.store.write() as connection:
+        user = _local_user(connection, name, "password")
+        accounts.update_user(connection, user, password_hash=hashed)
+        accounts.end_sign_ins(connection, user)
+        audit.record(connection, context.clock(), actor, "set_password", subject=user.name)
+
+
+def remove_user(context: Context, actor: Actor, name: str) -> None:
+    require(context, actor, Permission.MANAGE_ACCOUNTS)
+    with context.store.write() as connection:
+        user = accounts.named(connection, name)
+        _keep_an_admin(connection, user)
+        connection.execute(tables.users.delete().where(tables.users.c.id == user.id))
+        audit.record(connection, context.clock(), actor, "remove_user", subject=user.name, before={"role": user.role})
+
+
+def make_link(context: Context, actor: Actor, name: str | None = None) -> str:
+    """The secret of a link that signs that user in. Without a name: the oldest local admin, or it sets one up."""
+    require(context, actor, Permission.MANAGE_ACCOUNTS)
+    secret, now, links = accounts.new_secret(), context.clock(), tables.one_time_links
+    with context.store.write() as connection:
+        local_admins = [admin for admin in accounts.admins(connection) if not admin.issuer]
+        oldest = min(local_admins, key=lambda admin: admin.id, default=None)
+        user = oldest if name is None else _local_user(connection, name, "sign-in")
+        connection.execute(links.delete().where(links.c.expires_at <= now))
+        expires_at = now + timedelta(hours=LINK_HOURS)
+        link = {"secret_hash": accounts.digest(secret), "user_id": user and user.id, "expires_at": expires_at}
+        connection.execute(links.insert(), link)
+        audit.record(connection, now, actor, "make_link", subject=user.name if user else "the first admin")
+    return secret
+
+
+def add_token(context: Context, actor: Actor, name: str, role: str, days: int | None = None) -> str:
+    """The token itself, which cannot be shown again."""
+    require(context, actor, Permission.MANAGE_ACCOUNTS)
+    name, role = accounts.checked_name(name), _one_of(TOKEN_ROLES, role, "token")
+    if days is not None and not 1 <= days <= LONGEST_TOKEN_DAYS:
+        raise Refused(f"A token lasts between 1 and {LONGEST_TOKEN_DAYS:,} days, or until it is revoked.")
+    secret, now, key = f"qpi_{accounts.new_secret()}", context.clock(), accounts.name_key(name)
+    expires_at = now + timedelta(days=days) if days else None
+    with context.store.write() as connection:
+        if taken := connection.scalar(select(tables.tokens.c.name).where(tables.tokens.c.name_key == key)):
+            raise Conflict(f"There is already a token {taken}. Revoke it first, or choose another name.")
+        token = {"name": name, "name_key": key, "role": role, "secret_hash": accounts.digest(secret)}
+        connection.execute(
+            tables.tokens.insert(), {**token, "created_by": actor.name, "created_at": now, "expires_at": expires_at}
+        )
+        after = {"role": role, "expires_at": expires_at and iso(expires_at)}
+        audit.record(connection, now, actor, "add_token", subject=name, after=after)
+    return secret
+
+
+def revoke_token(context: Context, actor: Actor, name: str) -> None:
+    require(context, actor, Permission.MANAGE_ACCOUNTS)
+    tokens = tables.tokens
+    with context.store.write() as connection:
+        removal = tokens.delete().where(tokens.c.name_key == accounts.name_key(name))
+        token = connection.execute(removal.returning(tokens.c.name, tokens.c.role)).first()
+        if token is None:
+            known = connection.scalars(select(tokens.c.name))
+            raise NotFound(f"There is no token {clipped(name, 200)}.{did_you_mean(name, known)}")
+        before = {"role": token.role}
+        audit.record(connection, context.clock(), actor, "revoke_token", subject=token.name, before=before)
+
+
+def _one_of(roles: tuple[Role, ...], role: str, holder: str) -> Role:
+    if (word := role.strip().lower()) not in roles:
+        raise Refused(f"A {holder}'s role is {listed(roles, last='or')}.")
+    return Role(word)
+
+
+def _local_user(connection: Connection, name: str, what: str) -> accounts.User:
+    user = accounts.named(connection, name)
+    if user.issuer:
+        raise Refused(f"{user.name} signs in with OpenID Connect, so their {what} comes from the provider.")
+    return user
+
+
+def _keep_an_admin(connection: Connection, leaving: accounts.User) -> None:
+    if accounts.admins(connection) == [leaving]:
+        raise Refused(f"{leaving.name} is the last admin. Make someone else an admin first.")

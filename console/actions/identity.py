@@ -1,0 +1,49 @@
+"""Who holds a cookie or a token. Asked afresh on every request, so that a revocation holds at once."""
+
+from contextlib import suppress
+from datetime import timedelta
+
+from sqlalchemy import select
+
+from console.context import Context
+from console.model.errors import NotSignedIn
+from console.model.people import ANONYMOUS, Actor, Role
+from console.store import accounts, audit, tables
+from console.store.store import StoreUnavailable
+
+
+def cookie_name(context: Context) -> str:
+    """Browsers share cookies between ports, so two consoles on one machine must name theirs differently."""
+    return f"qpi_{accounts.digest(context.settings.public_url or context.store.location)[:8]}"
+
+
+def signed_in_user(context: Context, secret: str | None) -> accounts.User | None:
+    if not secret:
+        return None
+    held = tables.sign_ins.c
+    owner = select(held.user_id).where(held.secret_hash == accounts.digest(secret), held.expires_at > context.clock())
+    with context.store.read() as connection:
+        return accounts.user_where(connection, tables.users.c.id == owner.scalar_subquery())
+
+
+def by_cookie(context: Context, secret: str | None) -> Actor:
+    user = signed_in_user(context, secret)
+    return user.actor if user else ANONYMOUS
+
+
+def by_token(context: Context, secret: str) -> Actor:
+    """A bad token is refused even where none is needed, so that its owner finds out."""
+    now, tokens = context.clock(), tables.tokens
+    with context.store.read() as connection:
+        token = connection.execute(select(tokens).where(tokens.c.secret_hash == accounts.digest(secret))).first()
+        namesake = token and accounts.find(connection, token.name)
+    if token is None or (token.expires_at and token.expires_at <= now):
+        attempt = f"use the expired token {token.name}" if token else "use an unknown token"
+        with context.store.write() as connection:
+            audit.record_refusal(connection, now, ANONYMOUS, attempt, None)
+        raise NotSignedIn("This token is wrong, expired or revoked. An admin can make a new one.")
+    if token.used_at is None or now - token.used_at > timedelta(minutes=1):
+        with suppress(StoreUnavailable), context.store.write() as connection:  # a full disk must not stop reading
+            connection.execute(tokens.update().where(tokens.c.id == token.id).values(used_at=now))
+    # The audit log must not take a token for the user of the same name.
+    return Actor(f"{token.name} (token)" if namesake else token.name, Role(token.role))

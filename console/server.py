@@ -1,0 +1,174 @@
+"""One process on one port: the pages, the HTTP API and, unless it is turned off, a worker."""
+
+import errno
+import logging
+import signal
+import socket
+import tomllib
+import webbrowser
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack, closing, contextmanager
+from dataclasses import dataclass, replace
+from typing import Any
+
+import streamlit as st
+import uvicorn
+from streamlit.web.bootstrap import load_config_options
+
+from console.actions import accounts
+from console.api.browser_sign_in import BrowserSignIn
+from console.api.gateway import Gateway
+from console.api.site import Site
+from console.context import Context, open_context
+from console.model import limits
+from console.model.errors import Refused
+from console.model.people import Role
+from console.permissions import local_admin
+from console.settings import Settings
+from console.ui import bundle, entry, session
+from console.views.accounts import users
+
+DEFAULT_HOST = "127.0.0.1"
+DEFAULT_PORT = 8501
+
+_WEBSOCKET_MESSAGE_BYTES = 16_000_000
+_SHUTDOWN_SECONDS = 5
+_BIND_ADVICE = {
+    errno.EADDRINUSE: "Port {port} on {host} is in use. Stop what uses it, or choose another with --port.",
+    errno.EACCES: "Port {port} is not open to this user. Choose one above 1023 with --port.",
+}
+
+
+@dataclass(frozen=True)
+class Listener:
+    host: str
+    socket: socket.socket
+
+
+def listen(host: str = DEFAULT_HOST, port: int = DEFAULT_PORT) -> Listener:
+    """Apart from `serve`, so that a port in use is known before any slow preparation. Port 0 takes a free one."""
+    host = host.strip("[] ") or DEFAULT_HOST  # to a socket, no host means every interface
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
+    try:
+        return Listener(host, socket.create_server((host, port), family=family))
+    except (OSError, TypeError) as error:  # TypeError: a name that cannot be encoded
+        otherwise = "Cannot listen on {host}. Give --host an address of this machine, such as 127.0.0.1 or 0.0.0.0."
+        advice = _BIND_ADVICE.get(getattr(error, "errno", 0), otherwise)
+        raise Refused(advice.format(host=host, port=port)) from None
+
+
+def serve(
+    settings: Settings,
+    listener: Listener,
+    *,
+    worker: bool = True,
+    admin: str | None = None,
+    open_browser: bool = False,
+) -> None:
+    """Returns after SIGINT or SIGTERM. With `admin`, it prints a link that signs in that user, made if need be."""
+    site = Site(listener.host, listener.socket.getsockname()[1], settings.public_url)
+    if settings.require_sign_in is None:
+        settings = replace(settings, require_sign_in=not site.is_private)
+    context = open_context(settings)
+    with listener.socket, closing(context.store), ExitStack() as stack:
+        server = uvicorn.Server(_uvicorn_config(context, site))
+        _log_without_secrets(settings)
+        if worker:
+            from console.worker.worker import working
+
+            stack.enter_context(working(context))
+        with _stopped_by_signals(server):
+            first_page = _announce(context, site, admin)
+            if open_browser:
+                webbrowser.open(first_page)
+            server.run(sockets=[listener.socket])
+
+
+def _uvicorn_config(context: Context, site: Site) -> uvicorn.Config:
+    session.attach(context)
+    routes = BrowserSignIn(context, site).routes()
+    app = st.App(entry.main, routes=routes, on_script_error=entry.show_error)
+    load_config_options(_streamlit_options(site))
+    return uvicorn.Config(
+        Gateway(app, site),
+        lifespan="on",
+        log_config=None,
+        log_level="warning",
+        access_log=False,  # a one-time link's secret is in its address
+        server_header=False,
+        ws_max_size=_WEBSOCKET_MESSAGE_BYTES,
+        ws_per_message_deflate=False,
+        timeout_graceful_shutdown=_SHUTDOWN_SECONDS,
+    )
+
+
+def _streamlit_options(site: Site) -> dict[str, Any]:
+    """Ours beat any Streamlit settings in the user's home or working folder."""
+    return {
+        **dict(_flattened(tomllib.loads(bundle.CONFIG.read_text(encoding="utf-8")))),
+        "browser.gatherUsageStats": False,
+        "client.showErrorDetails": "none",
+        "client.showErrorLinks": False,
+        "global.developmentMode": False,
+        "server.baseUrlPath": site.base_path,
+        "server.corsAllowedOrigins": [site.public_origin] if site.public_origin else [],
+        "server.enableAgentApi": False,
+        "server.enableCORS": True,
+        "server.enableStaticServing": False,
+        "server.enableXsrfProtection": True,
+        "server.fileWatcherType": "none",
+        "server.headless": True,
+        "server.maxUploadSize": limits.FILE_BYTES // 1_000_000,
+    }
+
+
+def _flattened(table: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
+    for key, value in table.items():
+        if isinstance(value, dict):
+            yield from _flattened(value, f"{prefix}{key}.")
+        else:
+            yield prefix + key, value
+
+
+def _announce(context: Context, site: Site, admin: str | None) -> str:
+    """Print where the console is. Returns the address to open first."""
+    owner = local_admin()
+    admins = [user.name for user in users(context, owner) if user.role is Role.ADMIN]
+    if admin and not admins:
+        accounts.add_user(context, owner, admin, Role.ADMIN, password=None)
+    lines, first_page = [f"QPI Console is at {site.url}"], site.url
+    if admin or not admins:
+        first_page = site.link(accounts.make_link(context, owner))
+        lines.append(f"{'Sign in as' if admin else 'Set up'} the admin with this one-time link: {first_page}")
+    if not site.is_private and not site.uses_tls:
+        lines.append("Passwords and tokens cross the network in clear. Put a TLS proxy in front, and set public_url.")
+    if context.settings.oidc and context.settings.oidc.problem:
+        lines.append(f"Single sign-on is off. {context.settings.oidc.problem}")
+    print("\n".join([*lines, "Press Ctrl+C to stop."]), flush=True)
+    return first_page
+
+
+def _log_without_secrets(settings: Settings) -> None:
+    class Redacting(logging.Formatter):
+        def format(self, record: logging.LogRecord) -> str:
+            return settings.redact(super().format(record))
+
+    logging.basicConfig(level=logging.WARNING)
+    loggers = [logging.root, *(logging.getLogger(name) for name in list(logging.root.manager.loggerDict))]
+    for handler in (handler for logger in loggers for handler in logger.handlers):
+        handler.setFormatter(Redacting("%(asctime)s %(levelname)s %(message)s"))
+
+
+@contextmanager
+def _stopped_by_signals(server: uvicorn.Server) -> Iterator[None]:
+    """Uvicorn raises the signal again once it has stopped, which would otherwise skip the worker's clean-up."""
+
+    def stop(*_: object) -> None:
+        server.should_exit = True
+
+    earlier = {number: signal.signal(number, stop) for number in (signal.SIGINT, signal.SIGTERM)}
+    try:
+        yield
+    finally:
+        for number, handler in earlier.items():
+            signal.signal(number, handler)

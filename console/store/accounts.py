@@ -1,0 +1,143 @@
+"""Users, their sign-ins, and tokens. A secret is kept only as its hash."""
+
+import hashlib
+import re
+import secrets
+import threading
+import unicodedata
+from dataclasses import dataclass, field
+from datetime import datetime
+from functools import cache
+from typing import Any
+
+from argon2 import PasswordHasher
+from argon2.exceptions import VerificationError
+from sqlalchemy import ColumnElement, Connection, Row, select
+
+from console.model import limits
+from console.model.errors import Conflict, NotFound, Refused
+from console.model.people import Actor, Role
+from console.model.wording import did_you_mean
+from console.store import tables
+
+SHORTEST_PASSWORD = 8
+LONGEST_PASSWORD = 1_000
+
+_HASHER = PasswordHasher()
+_HASHING = threading.Semaphore(2)  # each hash takes 64 MB
+
+
+@dataclass(frozen=True)
+class User:
+    id: int
+    name: str
+    role: Role
+    created_at: datetime
+    signed_in_at: datetime | None
+    issuer: str | None
+    """The OpenID Connect provider that vouches for them. None for a local account."""
+    password_hash: str | None = field(repr=False)
+
+    @property
+    def actor(self) -> Actor:
+        return Actor(self.name, self.role)
+
+
+def name_key(name: str) -> str:
+    return unicodedata.normalize("NFKC", name).strip().casefold()
+
+
+def checked_name(name: str) -> str:
+    name = unicodedata.normalize("NFKC", name).strip()
+    if len(name) > limits.NAME_CHARACTERS or not re.fullmatch(r"[^\W_][\w .@+'-]*", name):
+        raise Refused(
+            f"A name has up to {limits.NAME_CHARACTERS} letters, digits, spaces and _ - . @ + ', "
+            "and starts with a letter or digit."
+        )
+    if name_key(name) == Role.ANONYMOUS:
+        raise Refused("The name anonymous stands for anyone who is not signed in. Choose another.")
+    return name
+
+
+def new_secret() -> str:
+    return secrets.token_urlsafe(32)
+
+
+def digest(secret: str) -> str:
+    """Enough for a random secret of 256 bits; a password needs `hash_password`."""
+    return hashlib.sha256(secret.encode(errors="replace")).hexdigest()
+
+
+def hash_password(password: str) -> str:
+    """Slow by design: call it outside a transaction."""
+    if not SHORTEST_PASSWORD <= len(password) <= LONGEST_PASSWORD:
+        raise Refused(f"A password has between {SHORTEST_PASSWORD} and {LONGEST_PASSWORD:,} characters.")
+    with _HASHING:
+        return _HASHER.hash(_password_bytes(password))
+
+
+def password_matches(user: User | None, password: str) -> bool:
+    """Takes as long for a user who does not exist, so that its time gives no name away."""
+    known = user.password_hash if user else None
+    with _HASHING:
+        try:
+            return _HASHER.verify(known or _decoy(), _password_bytes(password))
+        except VerificationError:
+            return False
+
+
+@cache
+def _decoy() -> str:
+    return _HASHER.hash(new_secret())
+
+
+def _password_bytes(password: str) -> bytes:
+    # Keyboards spell an accented letter in more than one way.
+    return unicodedata.normalize("NFKC", password).encode(errors="surrogatepass")
+
+
+def users(connection: Connection, *conditions: ColumnElement[bool]) -> list[User]:
+    query = select(tables.users).where(*conditions).order_by(tables.users.c.name_key)
+    return [_user(row) for row in connection.execute(query)]
+
+
+def _user(row: Row[Any]) -> User:
+    return User(row.id, row.name, Role(row.role), row.created_at, row.signed_in_at, row.issuer, row.password_hash)
+
+
+def user_where(connection: Connection, *conditions: ColumnElement[bool]) -> User | None:
+    return next(iter(users(connection, *conditions)), None)
+
+
+def find(connection: Connection, name: str) -> User | None:
+    return user_where(connection, tables.users.c.name_key == name_key(name))
+
+
+def named(connection: Connection, name: str) -> User:
+    if user := find(connection, name):
+        return user
+    known = [user.name for user in users(connection)]
+    raise NotFound(f"There is no user {limits.clipped(name, 200)}.{did_you_mean(name, known)}")
+
+
+def admins(connection: Connection) -> list[User]:
+    return users(connection, tables.users.c.role == Role.ADMIN)
+
+
+def insert_user(connection: Connection, name: str, role: Role, now: datetime, **more: str | None) -> User:
+    if taken := find(connection, name):
+        raise Conflict(f"There is already a user {taken.name}.")
+    connection.execute(
+        tables.users.insert(), {"name": name, "name_key": name_key(name), "role": role, "created_at": now, **more}
+    )
+    return named(connection, name)
+
+
+def update_user(connection: Connection, user: User, **values: object) -> None:
+    connection.execute(tables.users.update().where(tables.users.c.id == user.id).values(values))
+
+
+def end_sign_ins(connection: Connection, user: User, keep: str = "") -> None:
+    """And their unused links. `keep` is the secret of one sign-in to spare."""
+    for table in (tables.sign_ins, tables.one_time_links):
+        connection.execute(table.delete().where(table.c.user_id == user.id, table.c.secret_hash != digest(keep)))

@@ -1,0 +1,52 @@
+"""The frame around every page.
+
+No pages/ folder may sit beside this file: Streamlit would run a deep link's page without it.
+"""
+
+import streamlit as st
+
+from console.model.errors import QpiError
+from console.model.people import Role
+from console.permissions import Permission, may
+from console.ui import feedback, session, sign_in
+from console.ui.bundle import PAGES
+
+_PAGES = (
+    ("monitor", "Monitor", ":material/monitor_heart:", "visible"),
+    ("datasets", "Datasets", ":material/table:", "visible"),
+    ("incidents", "Incidents", ":material/notifications:", "visible"),
+    ("administration", "Administration", ":material/tune:", "visible"),
+    ("qpi", "QPI", None, "hidden"),
+)
+
+
+def main() -> None:
+    st.set_page_config(page_icon="🚦", layout="wide")
+    actor = session.actor()
+    admitted = may(session.context(), actor, Permission.READ)
+    pages = [
+        st.Page(PAGES / f"{name}.py", title=title, icon=icon, default=name == "monitor", visibility=visibility)
+        for name, title, icon, visibility in _PAGES
+        if (PAGES / f"{name}.py").exists()
+    ]
+    pages.append(sign_in.page(signed_in=actor.role is not Role.ANONYMOUS))
+    page = st.navigation(pages, position="top" if admitted else "hidden")
+    st.set_page_config(page_title=f"{page.title if admitted else 'Sign in'} · QPI Console")
+    sign_in.remember_place(page.url_path)
+    if admitted:
+        page.run()
+    else:
+        sign_in.show()
+
+
+class UnexpectedError(Exception):
+    """Shown in the place of one whose text could hold a secret."""
+
+
+def show_error(error: Exception) -> bool:
+    """For whatever a page or callback did not catch. Streamlit has already logged it."""
+    if isinstance(error, QpiError):
+        feedback.show_error(error)
+    else:
+        st.exception(UnexpectedError("Reload the page to try again. The server's log has the details."))
+    return True

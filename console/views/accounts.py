@@ -1,0 +1,48 @@
+"""Users and tokens, without their secrets."""
+
+from dataclasses import dataclass
+from datetime import datetime
+
+from sqlalchemy import select
+
+from console.context import Context
+from console.model.people import Actor, Role
+from console.permissions import Permission, require
+from console.store import accounts, tables
+
+
+@dataclass(frozen=True)
+class UserSummary:
+    name: str
+    role: Role
+    oidc: bool
+    created_at: datetime
+    signed_in_at: datetime | None
+
+
+@dataclass(frozen=True)
+class TokenSummary:
+    name: str
+    role: Role
+    created_by: str
+    created_at: datetime
+    used_at: datetime | None
+    """To the minute."""
+    expires_at: datetime | None
+
+
+def users(context: Context, actor: Actor) -> list[UserSummary]:
+    require(context, actor, Permission.MANAGE_ACCOUNTS)
+    with context.store.read() as connection:
+        found = accounts.users(connection)
+    return [UserSummary(each.name, each.role, bool(each.issuer), each.created_at, each.signed_in_at) for each in found]
+
+
+def tokens(context: Context, actor: Actor) -> list[TokenSummary]:
+    require(context, actor, Permission.MANAGE_ACCOUNTS)
+    with context.store.read() as connection:
+        rows = connection.execute(select(tables.tokens).order_by(tables.tokens.c.name_key)).all()
+    return [
+        TokenSummary(row.name, Role(row.role), row.created_by, row.created_at, row.used_at, row.expires_at)
+        for row in rows
+    ]

@@ -1,0 +1,86 @@
+"""A real `qpi serve` on a free port, with a store of its own."""
+
+import os
+import re
+import subprocess
+import sys
+import time
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+import httpx
+
+from console.actions import accounts
+from console.context import Context, open_context
+from console.settings import load_settings
+from tests.support.stores import ADMIN
+
+QPI = str(Path(sys.executable).with_name("qpi"))
+PASSWORD = "correct horse battery"
+
+
+@dataclass
+class Served:
+    url: str
+    """Where it says it is: its `public_url`, if it has one."""
+    context: Context
+    """On the same store, for a test to call actions and views with."""
+    process: subprocess.Popen
+    folder: Path
+
+    @property
+    def log(self):
+        return (self.folder / "serve.log").read_text()
+
+    def link(self, name="ada", role="admin", page="/"):
+        """A fresh address that signs in that user, made if need be, and leads to that page."""
+        from console.views.accounts import users
+
+        if name not in [user.name for user in users(self.context, ADMIN)]:
+            accounts.add_user(self.context, ADMIN, name, role, None)
+        token = accounts.make_link(self.context, ADMIN, name)
+        return str(httpx.URL(f"{self.url}/session/link", params={"token": token, "next": page}))
+
+    def token(self, role="admin"):
+        return accounts.add_token(self.context, ADMIN, f"{role}-{time.monotonic_ns()}", role)
+
+
+@contextmanager
+def serving(folder, *flags, warehouse=None, settings="", worker=True, store=None, port=0):
+    """`settings` is the text of its qpi.toml. The store is `folder / "qpi.db"` unless given, and may already exist."""
+    folder = Path(folder)
+    if settings or not (folder / "qpi.toml").exists():
+        (folder / "qpi.toml").write_text(settings)
+    given = {"store": store and str(store), "warehouse": warehouse and str(warehouse)}
+    command = [QPI, "serve", "--port", str(port), *flags, *([] if worker else ["--no-worker"])]
+    command += [word for name, value in given.items() if value for word in (f"--{name}", value)]
+    environment = {name: value for name, value in os.environ.items() if not name.startswith("QPI_")}
+    with (folder / "serve.log").open("w") as log:
+        process = subprocess.Popen(
+            command, cwd=folder, env=environment, stdin=subprocess.DEVNULL, stdout=log, stderr=log
+        )
+    try:
+        url = _announced(process, folder / "serve.log")
+        context = open_context(load_settings(folder / "qpi.toml", **given, environ=environment))
+        try:
+            yield Served(url, context, process, folder)
+        finally:
+            context.store.close()
+    finally:
+        process.terminate()
+        try:
+            process.wait(60)
+        except subprocess.TimeoutExpired:
+            process.kill()
+            process.wait()
+
+
+def _announced(process, log):
+    """It listens before it says so, and a request waits in the socket's queue until it is ready."""
+    deadline = time.monotonic() + 120
+    while not (found := re.search(r"QPI Console is at (\S+)\n", log.read_text())):
+        if process.poll() is not None or time.monotonic() > deadline:
+            raise RuntimeError(f"qpi serve did not start:\n{log.read_text()[-3000:]}")
+        time.sleep(0.05)
+    return found[1]
