@@ -17,6 +17,7 @@ _TYPES = {
     Family.BOOLEAN: pa.bool_(),
     Family.DATE: pa.date32(),
 }
+_MYSQL_TYPES = {"bigint unsigned": pa.uint64(), "tinyint(1)": pa.int16()}  # its boolean can hold a 2
 
 
 def arrow_type(column: Column) -> pa.DataType:
@@ -27,8 +28,8 @@ def arrow_type(column: Column) -> pa.DataType:
     if column.family is Family.DECIMAL and (size := re.search(r"\((\d+), ?(\d+)\)", kind)):
         digits, scale = int(size[1]), int(size[2])
         return pa.decimal128(digits, scale) if scale <= digits <= 38 else pa.string()
-    if kind == "bigint unsigned":
-        return pa.uint64()
+    if kind in _MYSQL_TYPES:
+        return _MYSQL_TYPES[kind]
     if column.family is Family.OTHER and re.fullmatch(r"bytea|\w*blob|(var)?binary(\(\d+\))?", kind):
         return pa.binary()
     return _TYPES.get(column.family, pa.string())

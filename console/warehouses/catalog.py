@@ -2,9 +2,11 @@
 
 import importlib
 import re
-from collections.abc import Mapping
+import threading
+from collections.abc import Callable, Mapping
 from contextlib import AbstractContextManager
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -15,6 +17,7 @@ from console.warehouses.cancellation import Cancellation
 from console.warehouses.connection import Connection, Target
 from console.warehouses.deadline import Deadline
 from console.warehouses.session import Session, Wording, session_on
+from console.warehouses.waiting import within
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -27,7 +30,7 @@ class _Engine(NamedTuple):
 
 
 _DUCKDB, _SQLITE = _Engine("duckdb_file", "duckdb"), _Engine("sqlite", "sqlite")
-_FOLDER = _Engine("folder", "duckdb")
+_FOLDER, _FRAMES = _Engine("folder", "duckdb"), _Engine("frames", "duckdb")
 _BY_SCHEME = {
     "duckdb": _DUCKDB,
     "sqlite": _SQLITE,
@@ -42,6 +45,12 @@ _BY_SCHEME = {
     "bigquery": _Engine("other", "bigquery"),
 }
 _SCHEME = re.compile(r"(\w+)(?:\+\w+)?://")
+_CONNECT_PATIENCE_SECONDS = 60
+
+# Closing a file drops every lock that this process holds on it. So its first bytes are read once, before any
+# session has it open, and again only when another file has taken its place.
+_seen: dict[Path, tuple[int, _Engine]] = {}
+_seen_lock = threading.Lock()
 
 
 class Warehouses:
@@ -86,10 +95,12 @@ class Warehouses:
                 known = listed(self._settings.resources.names, 20, "or")
                 raise WarehouseUnavailable(f"there is no resource profile {resources}. Use {known}.")
             url = _path(configured.url) if engine in (_DUCKDB, _SQLITE) else configured.url
-            target = Target(replace(configured, url=url), profile, deadline)
+            target = Target(replace(configured, url=url), profile, deadline, self._frames or {})
             adapter = importlib.import_module(f"console.warehouses.{engine.adapter}")
-            connection: Connection = adapter.connect(target, *([] if self._frames is None else [self._frames]))
-            return connection
+            opener: Callable[[], Connection] = partial(adapter.connect, target)
+            if engine in (_DUCKDB, _SQLITE, _FOLDER, _FRAMES):
+                return opener()
+            return within(deadline, opener, lambda late: late.close(), patience=_CONNECT_PATIENCE_SECONDS)
 
         location = self.location(name)
         wording = Wording(f"{name} ({location})" if location else name, self._settings.redact)
@@ -107,7 +118,7 @@ class Warehouses:
     def _engine(self, name: str) -> _Engine:
         configured = self._configured(name)
         if self._frames is not None:
-            return _Engine("frames", "duckdb")
+            return _FRAMES
         if scheme := _SCHEME.match(configured.url):
             return _BY_SCHEME.get(scheme[1].lower(), _Engine("other", ""))
         return _Engine("other", "") if configured.problem else _engine_at(Path(configured.url))
@@ -121,18 +132,20 @@ def _path(location: str) -> str:
 
 def _engine_at(path: Path) -> _Engine:
     try:
-        status = path.stat()
         if path.is_dir():
             return _FOLDER
-        identity = (path, status.st_ino, status.st_mtime_ns, status.st_size)
-        if _SEEN.get(path, (None,))[0] != identity:
-            with path.open("rb") as file:
-                _SEEN[path] = (identity, _SQLITE if file.read(16) == b"SQLite format 3\0" else _DUCKDB)
-        return _SEEN[path][1]
+        with _seen_lock:
+            inode = path.stat().st_ino
+            if path not in _seen or _seen[path][0] != inode:
+                with path.open("rb") as file:
+                    header = file.read(16)
+                if not header:
+                    return _by_suffix(path)
+                _seen[path] = (inode, _SQLITE if header == b"SQLite format 3\0" else _DUCKDB)
+            return _seen[path][1]
     except (OSError, ValueError):
-        return _SQLITE if path.suffix.lower() in (".sqlite", ".sqlite3") else _DUCKDB
+        return _by_suffix(path)
 
 
-# Closing a file drops every lock that this process holds on it, so its first bytes are read only when it has changed,
-# which it cannot have while one of our sessions holds its lock.
-_SEEN: dict[Path, tuple[object, _Engine]] = {}
+def _by_suffix(path: Path) -> _Engine:
+    return _SQLITE if path.suffix.lower() in (".sqlite", ".sqlite3") else _DUCKDB

@@ -3,11 +3,13 @@
 import importlib
 import sys
 from abc import ABC, abstractmethod
-from collections.abc import Generator, Sequence
+from collections.abc import Generator, Mapping, Sequence
 from dataclasses import dataclass
 from types import ModuleType
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from console.guard.tokens import tokenize
+from console.guard.vocabulary import QUERY_STARTS
 from console.model.columns import Column, Table
 from console.model.errors import QueryError, WarehouseUnavailable
 from console.settings import Profile, WarehouseSettings
@@ -15,6 +17,7 @@ from console.warehouses.deadline import Deadline
 
 if TYPE_CHECKING:
     import pyarrow as pa
+    from pandas import DataFrame
 
 Row = tuple[Any, ...]
 Batches = Generator["pa.RecordBatch", None, None]
@@ -39,6 +42,7 @@ class Target:
     settings: WarehouseSettings
     profile: Profile
     deadline: Deadline
+    frames: Mapping[str, "DataFrame"]
 
 
 class Connection(ABC):
@@ -74,7 +78,13 @@ class Connection(ABC):
 
 
 def not_a_query() -> QueryError:
-    return QueryError("The connection is read-only, and takes one query at a time. This is not one.")
+    return QueryError("This is not a single query, and the connection is read-only. Send one SELECT.")
+
+
+def require_query(sql: str, dialect: str) -> None:
+    first = next((token.key for token in tokenize(sql, dialect) if token.key != "("), "")
+    if first not in QUERY_STARTS:
+        raise not_a_query()
 
 
 def driver(module: str, package: str) -> ModuleType:

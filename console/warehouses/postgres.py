@@ -9,7 +9,7 @@ from urllib.parse import unquote
 
 from console.model.columns import Column, Family, Table
 from console.model.errors import QueryError, WarehouseUnavailable
-from console.warehouses.connection import Batches, Connection, Row, Rows, Target, driver, not_a_query
+from console.warehouses.connection import Batches, Connection, Row, Rows, Target, driver, not_a_query, require_query
 from console.warehouses.sockets import shut
 
 if TYPE_CHECKING:
@@ -88,8 +88,8 @@ class _Postgres(Connection):
     def _shape(self, sql: str) -> list[tuple[str, int, int]]:
         """Each column's name, type and modifier, without running anything.
 
-        Preparing refuses `COMMIT; DROP ...`, and what gives no columns is refused here: a read-only transaction
-        alone would allow COMMIT, DO, LOCK and COPY TO.
+        Preparing refuses `COMMIT; DROP ...`, and what is not a query is refused here: a read-only transaction
+        alone would allow COMMIT, DO, LOCK, COPY TO and EXPLAIN ANALYZE CREATE TABLE.
         """
         wire = self._database.pgconn
         result = wire.prepare(b"", sql.encode())
@@ -97,6 +97,7 @@ class _Postgres(Connection):
             result = wire.describe_prepared(b"")
         if result.status != psycopg.pq.ExecStatus.COMMAND_OK:
             raise psycopg.errors.error_from_result(result)
+        require_query(sql, "postgres")
         if not result.nfields:
             raise not_a_query()
         return [((result.fname(i) or b"").decode(), result.ftype(i), result.fmod(i)) for i in range(result.nfields)]

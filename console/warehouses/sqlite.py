@@ -127,9 +127,8 @@ class _Sqlite(Connection):
         """For each column, the storage classes of its values."""
         names = [f"c{number}" for number in range(width)]
         kinds = ", ".join(f"group_concat(DISTINCT typeof({name}))" for name in names)
-        found = self._database.execute(
-            f"WITH qpi_rows({', '.join(names)}) AS (SELECT * FROM (\n{sql}\n) LIMIT {limit}) SELECT {kinds} FROM qpi_rows"
-        ).fetchall()[0]
+        rows = f"WITH qpi_rows({', '.join(names)}) AS (SELECT * FROM (\n{sql}\n) LIMIT {limit})"
+        found = self._database.execute(f"{rows} SELECT {kinds} FROM qpi_rows").fetchall()[0]
         return [frozenset((kinds or "").split(",")) - {"null", ""} for kinds in found]
 
     @contextmanager

@@ -1,11 +1,21 @@
-"""Database servers that the tests start. Each test process has its own, and starts it only when a test asks."""
+"""Database servers that the tests start. Each test process has its own, and starts it only when a test asks.
+
+Each `*_url` is that of a fresh, empty database. Tests on Spark or Trino carry the `slow_engine` marker.
+"""
 
 import importlib.util
 
 import pytest
 
+from tests.support.jvm_servers import SparkServer, TrinoServer
+from tests.support.mariadb import MariaDbServer
 from tests.support.missing import missing
 from tests.support.postgres import PostgresServer
+
+ENGINES = [
+    *("duckdb", "sqlite", "postgres", "mariadb"),
+    *(pytest.param(name, marks=pytest.mark.slow_engine) for name in ("spark", "trino")),
+]
 
 
 def running(server, driver, install):
@@ -16,15 +26,76 @@ def running(server, driver, install):
     return server()
 
 
+def fresh_database(server):
+    url = server.create_database()
+    yield url
+    server.drop_database(url)
+
+
 @pytest.fixture(scope="session")
 def postgres_server():
     with running(PostgresServer, "psycopg", "apt-get install postgresql") as server:
         yield server
 
 
+@pytest.fixture(scope="session")
+def mariadb_server():
+    with running(MariaDbServer, "pymysql", "apt-get install mariadb-server-core") as server:
+        yield server
+
+
+@pytest.fixture(scope="session")
+def spark_server():
+    with running(SparkServer, "pyspark", ".ci/install-engines") as server:
+        yield server
+
+
+@pytest.fixture(scope="session")
+def trino_server():
+    with running(TrinoServer, "trino", ".ci/install-engines") as server:
+        yield server
+
+
 @pytest.fixture
 def postgres_url(postgres_server):
-    """The SQLAlchemy URL of a fresh, empty database."""
-    url = postgres_server.create_database()
-    yield url
-    postgres_server.drop_database(url)
+    yield from fresh_database(postgres_server)
+
+
+@pytest.fixture
+def mariadb_url(mariadb_server):
+    yield from fresh_database(mariadb_server)
+
+
+@pytest.fixture
+def spark_url(spark_server):
+    yield from fresh_database(spark_server)
+
+
+@pytest.fixture
+def trino_url(trino_server):
+    yield from fresh_database(trino_server)
+
+
+@pytest.fixture
+def duckdb_url(tmp_path):
+    import duckdb
+
+    duckdb.connect(tmp_path / "warehouse.duckdb").close()
+    return str(tmp_path / "warehouse.duckdb")
+
+
+@pytest.fixture
+def sqlite_url(tmp_path):
+    (tmp_path / "warehouse.sqlite").touch()
+    return str(tmp_path / "warehouse.sqlite")
+
+
+@pytest.fixture(params=ENGINES)
+def engine(request):
+    """Each engine's name in turn."""
+    return request.param
+
+
+@pytest.fixture
+def engine_url(request, engine):
+    return request.getfixturevalue(f"{engine}_url")

@@ -1,0 +1,131 @@
+"""Spark, through Spark Connect. It has no read-only mode, so a statement must first pass as a subquery."""
+
+import atexit
+import logging
+import re
+import warnings
+from contextlib import suppress
+from typing import Any
+
+import pyarrow as pa
+
+from console.model.columns import Column, Family, Table
+from console.model.errors import QueryError, WarehouseUnavailable
+from console.warehouses.connection import Batches, Connection, Rows, Target, driver, require_query
+
+# Nothing here goes through pandas, and a server that does not answer is reported as an error.
+warnings.filterwarnings("ignore", r"PySpark does not yet fully support pandas|\[RETRIES_EXCEEDED\]")
+
+_session = driver("pyspark.sql.connect.session", "pyspark-client")
+_plan = driver("pyspark.sql.connect.plan", "pyspark-client")
+_dataframe = driver("pyspark.sql.connect.dataframe", "pyspark-client")
+_retries = driver("pyspark.sql.connect.client.retries", "pyspark-client")
+
+# pyspark prints each failed query, with its stack trace, besides raising it.
+logging.getLogger("SQLQueryContextLogger").disabled = True
+
+_FAMILIES = {
+    **dict.fromkeys(("string", "varchar", "char"), Family.TEXT),
+    **dict.fromkeys(("tinyint", "smallint", "int", "bigint"), Family.INTEGER),
+    **dict.fromkeys(("float", "double"), Family.FLOAT),
+    **dict.fromkeys(("timestamp", "timestamp_ntz"), Family.TIMESTAMP),
+    "decimal": Family.DECIMAL,
+    "boolean": Family.BOOLEAN,
+    "date": Family.DATE,
+}
+# The guard reads SQL as these make the server read it.
+_READING = {
+    "spark.sql.variable.substitute": "false",
+    "spark.sql.parser.escapedStringLiterals": "false",
+    "spark.sql.ansi.doubleQuotedIdentifiers": "false",
+}
+_AFTER_MESSAGE = re.compile(r"\n\nJVM stacktrace:|\n+== SQL| SQLSTATE: |; line \d+ pos \d+|;\n")
+_LOST = re.compile(r"StatusCode\.(UNAVAILABLE|UNAUTHENTICATED|DEADLINE)|RETRIES_EXCEEDED|INVALID_HANDLE\.SESSION")
+
+
+class _Spark(Connection):
+    def __init__(self, spark: Any) -> None:
+        self._spark = spark
+
+    def rows(self, sql: str, limit: int | None) -> Rows:
+        names = [column.name for column in self.describe(sql)]
+        frame = self._frame(sql) if limit is None else self._frame(sql).limit(limit + 1)
+        # Through Arrow: pyspark's own rows give timestamps in this machine's zone.
+        fetched = [
+            row
+            for batch in self._batches(frame)
+            for row in zip(*(column.to_pylist() for column in batch.columns), strict=True)
+        ]
+        return Rows.of(names, fetched, limit)
+
+    def stream(self, sql: str) -> Batches:
+        self.describe(sql)
+        try:
+            yield from self._batches(self._frame(sql))
+        except GeneratorExit:
+            self.interrupt()
+            raise
+
+    def describe(self, sql: str) -> tuple[Column, ...]:
+        require_query(sql, "spark")
+        fields = self._frame(f"SELECT * FROM ({sql}\n)").schema.fields
+        return tuple(_column(field.name, field.dataType.simpleString()) for field in fields)
+
+    def tables(self) -> list[Table]:
+        current = self._spark.catalog.currentDatabase()
+        return [
+            Table((schema.strip("`"), name), schema == current)
+            for (schema,) in self._spark.sql("SHOW NAMESPACES").collect()
+            for _, name, *_ in self._spark.sql(f"SHOW TABLES IN {schema}").collect()
+        ]
+
+    def interrupt(self) -> None:
+        self._spark.interruptAll()  # the Spark session is this run's alone
+
+    def sever(self) -> None:
+        self._spark.client.set_retry_policies([])
+        self._spark.client._channel.close()
+
+    def close(self) -> None:
+        client = self._spark.client
+        atexit.unregister(client._on_exit)  # which would keep every client of a long-running worker in memory
+        with suppress(Exception):
+            client.release_session()
+        client.close()
+
+    def explain(self, error: Exception) -> QueryError | WarehouseUnavailable:
+        text = _AFTER_MESSAGE.split(str(error).strip())[0]
+        if _LOST.search(text):
+            details = re.search(r'details = "(.*)"', f"{text} {error.__cause__}")
+            return WarehouseUnavailable(details[1] if details else text)
+        return QueryError(text)
+
+    def _frame(self, sql: str) -> Any:
+        """Unlike `spark.sql`, this sends nothing yet."""
+        return _dataframe.DataFrame(_plan.SQL(sql), self._spark)
+
+    def _batches(self, frame: Any) -> Batches:
+        client = self._spark.client
+        for part in client.to_table_as_iterator(frame._plan.to_proto(client), {}):
+            if isinstance(part, pa.Table):
+                yield from part.to_batches() or [pa.RecordBatch.from_pylist([], schema=part.schema)]
+
+
+def _column(name: str, kind: str) -> Column:
+    return Column(name, kind, _FAMILIES.get(re.split("[ (<]", kind)[0], Family.OTHER), zoned=kind == "timestamp")
+
+
+def connect(target: Target) -> Connection:
+    spark = _session.SparkSession(target.settings.url)
+    spark.client.set_retry_policies([_retries.DefaultPolicy(max_retries=3)])  # by default, it tries for ten minutes
+    connection = _Spark(spark)
+    try:
+        for name, value in {**target.profile.spark, "spark.sql.session.timeZone": "UTC"}.items():
+            spark.conf.set(name, str(value))
+        for name, value in _READING.items():
+            if spark.conf.get(name) != value:  # hosted services let few settings be changed
+                spark.conf.set(name, value)
+    except Exception as error:
+        connection.close()
+        raise WarehouseUnavailable(str(connection.explain(error))) from None
+    return connection

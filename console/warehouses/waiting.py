@@ -1,0 +1,39 @@
+"""Waiting for a call that nothing can interrupt, such as connecting, no longer than the deadline allows."""
+
+import threading
+import time
+from collections.abc import Callable
+from concurrent.futures import Future, wait
+from contextlib import suppress
+from typing import TypeVar
+
+from console.model.errors import WarehouseUnavailable
+from console.warehouses.deadline import Deadline
+
+T = TypeVar("T")
+
+
+def within(
+    deadline: Deadline, call: Callable[[], T], too_late: Callable[[T], object] = id, patience: float | None = None
+) -> T:
+    """Its result. If that comes only after the wait was given up, it goes to `too_late`."""
+    outcome: Future[T] = Future()
+
+    def run() -> None:
+        try:
+            outcome.set_result(call())
+        except Exception as error:
+            outcome.set_exception(error)
+
+    def discard(late: Future[T]) -> None:
+        with suppress(Exception):
+            too_late(late.result())
+
+    since = time.monotonic()
+    threading.Thread(target=run, name="warehouse-call", daemon=True).start()
+    while wait([outcome], timeout=0.1).not_done:
+        if deadline.over or (patience and time.monotonic() - since > patience):
+            outcome.add_done_callback(discard)
+            deadline.check()
+            raise WarehouseUnavailable(f"it did not answer within {patience:g} s. Check its address.")
+    return outcome.result()
