@@ -10,6 +10,13 @@ from console.model.limits import clipped
 from console.settings import ChannelSettings, Settings
 from console.store.outbox import channel_key
 
+_SERVICES = {
+    "mailto": "E-mail",
+    "slack": "Slack",
+    "workflow": "Teams",
+    "gchat": "Google Chat",
+    "pagerduty": "PagerDuty",
+}
 _FREE_TEXT = frozenset(("details", "summary", "message", "error", "value", "description"))
 
 
@@ -24,8 +31,14 @@ def problem(settings: Settings, name: str) -> str | None:
     return channel.problem if channel else f"There is no channel named {name}. Add it to qpi.toml."
 
 
-def kind(channel: ChannelSettings) -> str:
-    """Also the name of the module that sends to it."""
+def service(channel: ChannelSettings) -> str:
+    """What sort of channel it is, in words that give nothing of its address away."""
+    if channel.url is None:
+        return "ServiceNow" if channel.webhook is None else "Signed webhook" if channel.secret else "Webhook"
+    return _SERVICES.get(channel.url.partition("://")[0].strip().lower().removesuffix("s"), "Apprise")
+
+
+def _sender(channel: ChannelSettings) -> str:
     return "webhook" if channel.webhook is not None else "servicenow" if channel.servicenow is not None else "services"
 
 
@@ -36,7 +49,9 @@ def try_to_send(settings: Settings, name: str, uid: str, payload: Mapping[str, A
         return NotDelivered(problem(settings, name))
     try:
         alert = {"id": uid, **_redacted(settings, payload), "link": _link(settings, payload["qpi"])}
-        import_module(f"console.alerts.{kind(channel)}").send(channel, alert)  # late: their libraries are slow to load
+        import_module(f"console.alerts.{_sender(channel)}").send(
+            channel, alert
+        )  # late: their libraries are slow to load
     except Exception as error:  # whatever a library raises, the alert must stay in line and the log say why
         sort = type(error) if isinstance(error, NotDelivered) else NotDelivered
         words = str(error) if isinstance(error, NotDelivered) else f"It could not be sent ({type(error).__name__})."

@@ -7,7 +7,7 @@ from datetime import datetime
 from sqlalchemy import Connection
 
 from console.alerts import flapping, notices, routing, staleness
-from console.alerts.payload import Event, in_words, payload
+from console.alerts.payload import NEWS, Event, in_words, payload
 from console.model.limits import clipped
 from console.model.outcomes import Outcome
 from console.model.results import Result
@@ -114,7 +114,7 @@ def _trouble(
     if is_news and result:
         news = in_words(result, fresh)
         incidents.note(connection, incident, now, Step.WORSENED, "\n".join(news), run_time=run_time)
-        details = ["Newly failing:", *news] if fresh else details
+        details = [NEWS, *news] if fresh else details
         concerned = routing.for_trouble(qpi, result, fresh) if fresh else audience
     else:
         concerned = audience if _reminder_is_due(stored, incident) else []

@@ -16,6 +16,7 @@ from console.model.wording import segment_words
 from console.store.incidents import Incident, incident_json
 
 MOST_RULES = 100
+NEWS = "Newly failing:"
 _RULES_IN_WORDS = 5
 _LINE_CHARACTERS = 400
 # An engine's error quotes the value that it choked on: DuckDB as 'value', PostgreSQL after a colon as "value".

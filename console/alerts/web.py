@@ -5,11 +5,9 @@ from typing import Any
 
 import httpx
 
-from console.alerts.failures import ANSWER_SECONDS, NotDelivered, Rejected
+from console.alerts.failures import ANSWER_SECONDS, NotDelivered, for_status
 
 _MOST_BYTES = 1_000_000
-_ABOUT_THE_ALERT = (400, 409, 413, 422)
-_ADVICE = {401: "Check its credentials.", 403: "Check what its account may do.", 404: "Check its address."}
 
 logging.getLogger("httpx").setLevel(logging.WARNING)  # it logs each address, and a webhook's address is a secret
 
@@ -18,7 +16,8 @@ def request(method: str, url: str, *, read: bool = False, **options: Any) -> byt
     """The answer's body, where `read` asks for it. No error quotes the address or the body: either may be secret."""
     try:
         with httpx.stream(method, url, timeout=ANSWER_SECONDS, follow_redirects=False, **options) as response:
-            _check(response.status_code)
+            if not response.is_success:
+                raise for_status(response.status_code)
             body = b""
             for chunk in response.iter_bytes() if read else ():
                 if len(body := body + chunk) > _MOST_BYTES:
@@ -32,11 +31,3 @@ def request(method: str, url: str, *, read: bool = False, **options: Any) -> byt
         raise NotDelivered("Its address is not a valid URL.") from None
     except httpx.HTTPError:
         raise NotDelivered("The connection broke before it had answered.") from None
-
-
-def _check(status: int) -> None:
-    if httpx.codes.is_success(status):
-        return
-    answer = f"It answered {status} {httpx.codes.get_reason_phrase(status)}".strip()
-    advice = "Redirects are not followed: give the final address." if 300 <= status < 400 else _ADVICE.get(status, "")
-    raise (Rejected if status in _ABOUT_THE_ALERT else NotDelivered)(f"{answer}. {advice}".strip())

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
-from sqlalchemy import case, func, select
+from sqlalchemy import Connection, case, func, select
 
 from console.context import Context
 from console.model.errors import Refused
@@ -46,9 +46,7 @@ def incident_list(
     if before is not None:
         query = query.where(_INCIDENT.id < max(0, min(before, 2**63 - 1)))
     with context.store.read() as connection:
-        if qpi is not None:
-            query = query.where(_INCIDENT.qpi_id == qpis.named(connection, qpi).id)
-        return [incidents.of_row(row) for row in connection.execute(query)]
+        return [incidents.of_row(row) for row in connection.execute(query.where(*_of(connection, qpi)))]
 
 
 def incidents_json(context: Context, actor: Actor, **filters: Any) -> list[dict[str, Any]]:
@@ -61,23 +59,24 @@ def open_incident(context: Context, actor: Actor, qpi: str) -> Incident | None:
     return next(iter(incident_list(context, actor, status=UNRESOLVED, qpi=qpi)), None)
 
 
-def unresolved(context: Context, actor: Actor) -> list[Incident]:
+def unresolved(context: Context, actor: Actor, qpi: str | None = None) -> list[Incident]:
     """What nobody has taken on comes first, then the most severe, then the oldest."""
     require(context, actor, Permission.READ)
     attended = case((_INCIDENT.snoozed_until > context.clock(), 2), (_INCIDENT.status == Status.OPEN, 0), else_=1)
     urgency = case({severity: rank for rank, severity in enumerate(SEVERITIES)}, value=_INCIDENT.severity)
     query = incidents.INCIDENTS.where(IS_UNRESOLVED).order_by(attended, urgency, _INCIDENT.id)
     with context.store.read() as connection:
-        return [incidents.of_row(row) for row in connection.execute(query)]
+        return [incidents.of_row(row) for row in connection.execute(query.where(*_of(connection, qpi)))]
 
 
-def recently_resolved(context: Context, actor: Actor, limit: int) -> tuple[list[Incident], int]:
+def recently_resolved(context: Context, actor: Actor, limit: int, qpi: str | None = None) -> tuple[list[Incident], int]:
     """The last ones to be resolved, and how many there are in all."""
     require(context, actor, Permission.READ)
-    query = incidents.INCIDENTS.where(~IS_UNRESOLVED).order_by(_INCIDENT.resolved_at.desc(), _INCIDENT.id.desc())
+    query = incidents.INCIDENTS.order_by(_INCIDENT.resolved_at.desc(), _INCIDENT.id.desc())
     with context.store.read() as connection:
-        total = connection.execute(select(func.count()).where(~IS_UNRESOLVED)).scalar_one()
-        return [incidents.of_row(row) for row in connection.execute(query.limit(limit))], total
+        wanted = (~IS_UNRESOLVED, *_of(connection, qpi))
+        total = connection.execute(select(func.count()).where(*wanted)).scalar_one()
+        return [incidents.of_row(row) for row in connection.execute(query.where(*wanted).limit(limit))], total
 
 
 def timeline(context: Context, actor: Actor, incident_id: int, limit: int = 100) -> list[Entry]:
@@ -87,3 +86,7 @@ def timeline(context: Context, actor: Actor, incident_id: int, limit: int = 100)
     with context.store.read() as connection:
         rows = connection.execute(query.order_by(incident_events.c.id.desc()).limit(limit)).all()
     return [Entry(row.time, Step(row.kind), row.actor, row.text) for row in reversed(rows)]
+
+
+def _of(connection: Connection, qpi: str | None) -> list[Any]:
+    return [] if qpi is None else [_INCIDENT.qpi_id == qpis.named(connection, qpi).id]

@@ -1,0 +1,100 @@
+"""What an admin does to an incident."""
+
+from collections.abc import Callable
+from datetime import datetime, timedelta
+
+from sqlalchemy import Connection
+
+from console.alerts.incidents import close, wake
+from console.context import Context
+from console.model import limits
+from console.model.errors import Conflict, Refused
+from console.model.people import Actor
+from console.permissions import Permission, require
+from console.store import audit, incidents
+from console.store.incidents import Incident, Status, Step, incident_json
+
+LONGEST_SNOOZE = timedelta(days=90)
+_AUDITED = ("status", "acknowledged_by", "snoozed_until")
+
+
+def acknowledge(context: Context, actor: Actor, incident_id: int, text: str = "") -> Incident:
+    """Take it on. Reminders stop; news does not."""
+
+    def change(connection: Connection, incident: Incident, said: str, now: datetime) -> Incident:
+        if _unresolved(incident).status is Status.ACKNOWLEDGED:
+            raise Conflict(f"{incident.acknowledged_by} has acknowledged it already.")
+        incidents.note(connection, incident, now, Step.ACKNOWLEDGED, said, actor=actor.name)
+        return incidents.change(connection, incident, status=Status.ACKNOWLEDGED, acknowledged_by=actor.name)
+
+    return _act(context, actor, incident_id, "acknowledge", text, change)
+
+
+def comment(context: Context, actor: Actor, incident_id: int, text: str) -> Incident:
+    def change(connection: Connection, incident: Incident, said: str, now: datetime) -> Incident:
+        if not said:
+            raise Refused("Write the comment first.")
+        incidents.note(connection, incident, now, Step.COMMENTED, said, actor=actor.name)
+        return incident
+
+    return _act(context, actor, incident_id, "comment", text, change)
+
+
+def snooze(context: Context, actor: Actor, incident_id: int, length: timedelta, text: str = "") -> Incident:
+    """Hold back all its alerts but the one of recovery. If it is unresolved at the end, a reminder goes out."""
+
+    def change(connection: Connection, incident: Incident, said: str, now: datetime) -> Incident:
+        if not timedelta() < length <= LONGEST_SNOOZE:
+            raise Refused(f"A snooze must be longer than nothing, and at most {LONGEST_SNOOZE.days} days.")
+        until = now + length
+        said = f"Until {until:%Y-%m-%d %H:%M} UTC. {said}".strip()
+        incidents.note(connection, _unresolved(incident), now, Step.SNOOZED, said, actor=actor.name)
+        return incidents.change(connection, incident, snoozed_until=until, tell_at=until)
+
+    return _act(context, actor, incident_id, "snooze", text, change)
+
+
+def end_snooze(context: Context, actor: Actor, incident_id: int) -> Incident:
+    def change(connection: Connection, incident: Incident, said: str, now: datetime) -> Incident:
+        if not _unresolved(incident).snoozed_until:
+            raise Conflict("It is not snoozed.")
+        return wake(connection, incident, now, actor.name)
+
+    return _act(context, actor, incident_id, "end snooze", "", change)
+
+
+def resolve(context: Context, actor: Actor, incident_id: int, text: str = "") -> Incident:
+    """The QPI's outcome stays as it is, and its next Fail or Error opens a new incident."""
+
+    def change(connection: Connection, incident: Incident, said: str, now: datetime) -> Incident:
+        return close(connection, _unresolved(incident), said, now, actor.name)
+
+    return _act(context, actor, incident_id, "resolve", text, change)
+
+
+def _act(
+    context: Context,
+    actor: Actor,
+    incident_id: int,
+    verb: str,
+    text: str,
+    change: Callable[[Connection, Incident, str, datetime], Incident],
+) -> Incident:
+    require(context, actor, Permission.MANAGE_INCIDENTS)
+    if len(text) > limits.MESSAGE_CHARACTERS:
+        raise Refused(f"A comment may have at most {limits.MESSAGE_CHARACTERS:,} characters.")
+    said = context.settings.redact(text.strip())
+    with context.store.write() as connection:
+        now, incident = context.clock(), incidents.by_id(connection, incident_id)
+        changed = change(connection, incident, said, now)
+        before, after = ({key: incident_json(each)[key] for key in _AUDITED} for each in (incident, changed))
+        after |= {"comment": said} if said else {}
+        subject = f"incident {incident.id}"
+        audit.record(connection, now, actor, verb, qpi=incident.qpi, subject=subject, before=before, after=after)
+    return changed
+
+
+def _unresolved(incident: Incident) -> Incident:
+    if incident.resolved_at:
+        raise Conflict("This incident has been resolved already.")
+    return incident

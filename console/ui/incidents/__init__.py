@@ -1,0 +1,1 @@
+"""The Incidents page, and the Alerts section of Administration."""

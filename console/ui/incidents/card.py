@@ -1,0 +1,110 @@
+"""One incident: what broke, who owns it, and what an admin can do about it."""
+
+from datetime import datetime, timedelta
+
+import streamlit as st
+
+from console.actions import incidents as actions
+from console.context import Context
+from console.model import limits
+from console.model.outcomes import Outcome
+from console.model.people import Actor
+from console.model.wording import count
+from console.permissions import Permission, may
+from console.store.incidents import Cause, Incident, Status
+from console.ui import formats, session
+from console.ui.feedback import done, reported
+from console.ui.incidents import timeline
+from console.ui.links import qpi_link
+from console.ui.text import literal, literal_lines
+
+_CAUSES = {Cause.FAIL: Outcome.FAIL.label, Cause.ERROR: Outcome.ERROR.label, Cause.STALE: "⌛ Stale"}
+_TINTS = {"critical": "red", "high": "orange"}
+_SNOOZES = {
+    "For 1 hour": timedelta(hours=1),
+    "For 4 hours": timedelta(hours=4),
+    "For 1 day": timedelta(days=1),
+    "For 3 days": timedelta(days=3),
+    "For 1 week": timedelta(weeks=1),
+}
+
+
+def show(context: Context, actor: Actor, incident: Incident) -> None:
+    now, manages = context.clock(), may(context, actor, Permission.MANAGE_INCIDENTS)
+    with st.container(border=True, key=f"incident_{incident.id}", gap="xsmall"):
+        with st.container(horizontal=True, vertical_alignment="center"):
+            st.markdown(f"**{qpi_link(incident.qpi)}** &nbsp; {' '.join(_badges(incident, now))}")
+            buttons = st.container(horizontal=True, width="content", gap="xsmall")
+        if manages and not incident.resolved_at:
+            with reported(), buttons:
+                _buttons(incident, now)
+        st.markdown(literal_lines(incident.summary))
+        st.caption(" · ".join(_facts(incident, now)))
+        with st.expander("Timeline", key=f"timeline_{incident.id}", on_change="rerun", type="compact") as section:
+            if section.open:
+                timeline.show(context, actor, incident)
+                if manages:
+                    _comment_form(incident)
+
+
+def _badges(incident: Incident, now: datetime) -> list[str]:
+    if incident.resolved_at:
+        return [":green-badge[Resolved]"]
+    shown = {
+        f":gray-badge[{_CAUSES[incident.cause]}]": True,
+        f":{_TINTS.get(incident.severity, 'gray')}-badge[{incident.severity.capitalize()} severity]": True,
+        ":violet-badge[Flapping]": incident.flapping,
+        ":blue-badge[Acknowledged]": incident.status is Status.ACKNOWLEDGED,
+        ":blue-badge[Snoozed]": incident.is_snoozed(now),
+    }
+    return [badge for badge, applies in shown.items() if applies]
+
+
+def _facts(incident: Incident, now: datetime) -> list[str]:
+    end = incident.resolved_at
+    facts = [
+        f"Owner: {literal(incident.owner)}" if incident.owner else "No owner",
+        f"Opened {formats.when(incident.opened_at)}" if end else f"Opened {formats.age(incident.opened_at, now)}",
+        end and f"Lasted {formats.duration(end - incident.opened_at)}",
+        incident.failed_runs and count(incident.failed_runs, "failed run"),
+        not end and incident.acknowledged_by and f"With {literal(incident.acknowledged_by)}",
+        incident.is_snoozed(now) and f"Snoozed until {formats.when(incident.snoozed_until)}",
+        incident.resolved_by and f"Resolved by {literal(incident.resolved_by)}",
+    ]
+    return [fact for fact in facts if fact and isinstance(fact, str)]
+
+
+def _buttons(incident: Incident, now: datetime) -> None:
+    context, key = session.context(), incident.id
+    if incident.status is Status.OPEN and st.button("Acknowledge", key=f"acknowledge_{key}"):
+        actions.acknowledge(context, session.actor(), key)
+        done(f"Acknowledged {incident.qpi}. Reminders stop, unless it gets worse.")
+    if incident.is_snoozed(now):
+        if st.button("End snooze", key=f"wake_{key}"):
+            actions.end_snooze(context, session.actor(), key)
+            done(f"{incident.qpi} is no longer snoozed.")
+    elif length := st.menu_button("Snooze", list(_SNOOZES), key=f"snooze_{key}"):
+        actions.snooze(context, session.actor(), key, _SNOOZES[length])
+        done(f"Snoozed {incident.qpi} {length.lower()}.")
+    with st.popover("Resolve", key=f"resolving_{key}"), st.form(f"resolve_{key}", border=False, width=320):
+        st.caption("It resolves itself when the QPI passes. If you resolve it now, the next failure opens a new one.")
+        reason = st.text_input("Why (optional)", max_chars=limits.MESSAGE_CHARACTERS)
+        if st.form_submit_button("Resolve now", type="primary"):
+            actions.resolve(context, session.actor(), key, reason)
+            done(f"Resolved the incident of {incident.qpi}.")
+
+
+def _comment_form(incident: Incident) -> None:
+    with st.form(f"comment_{incident.id}", clear_on_submit=True, border=False):
+        with st.container(horizontal=True):
+            text = st.text_input(
+                "Comment",
+                placeholder="What you found, or what happens next",
+                label_visibility="collapsed",
+                max_chars=limits.MESSAGE_CHARACTERS,
+            )
+            submitted = st.form_submit_button("Add comment")
+        if submitted:
+            with reported():
+                actions.comment(session.context(), session.actor(), incident.id, text)
+                done("Added your comment.")

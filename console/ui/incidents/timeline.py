@@ -1,0 +1,49 @@
+"""What happened in an incident, and who was told."""
+
+import streamlit as st
+
+from console.context import Context
+from console.model.people import Actor
+from console.store.incidents import Incident, Step
+from console.ui import formats
+from console.ui.text import literal
+from console.views.alerts import Delivery, Progress, incident_alerts
+from console.views.incidents import Entry, timeline
+
+_MOST = 50
+_STEPS = {
+    Step.OPENED: "Opened",
+    Step.WORSENED: "Got worse",
+    Step.REOPENED: "Reopened",
+    Step.ACKNOWLEDGED: "Acknowledged",
+    Step.COMMENTED: "Comment",
+    Step.SNOOZED: "Snoozed",
+    Step.WOKEN: "Snooze ended",
+    Step.RESOLVED: "Resolved",
+}
+_ALERTS = {"opened": "Alert", "reminder": "Reminder", "resolved": "Notice of recovery"}
+_PROGRESS = {Progress.SENT: "sent to", Progress.WAITING: "waiting for", Progress.NOT_SENT: "not sent to"}
+
+
+def show(context: Context, actor: Actor, incident: Incident) -> None:
+    entries = timeline(context, actor, incident.id, _MOST)
+    alerts = incident_alerts(context, actor, incident.id, _MOST)
+    lines = [(entry.time, _entry(entry)) for entry in entries]
+    lines += [(alert.created_at, _alert(alert)) for alert in reversed(alerts)]
+    lines.sort(key=lambda line: line[0])
+    if _MOST in (len(entries), len(alerts)):
+        st.caption("Earlier entries are left out.")
+    st.markdown("  \n".join(f":gray[{formats.when(time)}] &nbsp; {words}" for time, words in lines))
+    if not incident.told:
+        st.caption("Nobody has been told. Give the QPI an owner that has a channel.")
+    elif incident.resolved_at and incident.tell_at:
+        st.caption("It has been flapping, so the notice of recovery waits until it stays well.")
+
+
+def _entry(entry: Entry) -> str:
+    by = f" by {literal(entry.actor)}" if entry.actor else ""
+    return f"**{_STEPS[entry.step]}**{by}{': ' if entry.text else ''}{literal(entry.text)}"
+
+
+def _alert(alert: Delivery) -> str:
+    return f"{_ALERTS[alert.event]} {_PROGRESS[alert.progress]} {literal(alert.channel)}"
