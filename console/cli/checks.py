@@ -1,3 +1,194 @@
+"""The commands that work on definitions files, with no store."""
+
+import json
+from dataclasses import asdict
+from datetime import date, datetime
+from itertools import islice
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
 import typer
 
+from console.cli import options, output
+from console.model.clock import iso, parse_time, system_clock
+from console.model.errors import Invalid, QpiError, Refused
+from console.model.findings import Finding
+from console.model.results import Result
+from console.model.wording import count, listed
+from console.settings import Settings, load_settings
+
+if TYPE_CHECKING:
+    from console.checking.job import Job
+
 commands = typer.Typer()
+_PANEL = "Definitions files"
+
+
+def _jobs(files: list[Path], settings: Settings, at: datetime) -> list["Job"]:
+    """In sort order. Any blocking finding refuses them all."""
+    from console.checking.job import Job
+    from console.checking.precheck import precheck_all
+    from console.definitions.reading import read_files
+    from console.warehouses.catalog import Warehouses
+
+    definitions, warehouses = read_files(files), Warehouses(settings)
+    if blocked := [finding for finding in precheck_all(definitions, settings) if finding.blocks]:
+        raise Invalid(blocked)
+    qpis = [qpi for qpi in definitions.in_sort_order() if not qpi.external and not qpi.retired]
+    if left_out := [qpi.name for qpi in definitions.qpis if qpi.external or qpi.retired]:
+        output.note(f"Left out as retired or external: {listed(left_out)}.")
+    if not qpis:
+        raise Refused("The files hold no QPI to run. Add one that is neither retired nor external.")
+    return [Job(qpi, warehouses, at, definitions.library, records=settings, sampling=False) for qpi in qpis]
+
+
+@commands.command(rich_help_panel=_PANEL)
+def check(
+    files: options.Files,
+    at: options.At = None,
+    as_json: options.Json = False,
+    junit: options.Junit = None,
+    config: options.Config = None,
+    warehouse: options.Warehouse = None,
+    store: options.UnusedStore = None,
+) -> None:
+    """Run the QPIs in files, record nothing, and exit as a gate."""
+    from console.checking.batch_run import check_all
+
+    settings = load_settings(config, warehouse=warehouse)
+    output.finish(check_all(_jobs(files, settings, options.time_of(at)), settings, system_clock), as_json, junit)
+
+
+@commands.command(rich_help_panel=_PANEL)
+def validate(
+    files: options.Files,
+    as_json: options.Json = False,
+    config: options.Config = None,
+    warehouse: options.Warehouse = None,
+    store: options.UnusedStore = None,
+) -> None:
+    """Pre-check files without connecting. Exits 2 if a finding is blocking."""
+    from console.checking.precheck import precheck_all
+    from console.definitions.reading import read_files
+
+    settings, findings, qpis = load_settings(config, warehouse=warehouse), list[Finding](), 0
+    try:
+        definitions = read_files(files)
+        findings, qpis = precheck_all(definitions, settings), len(definitions.qpis)
+    except Invalid as invalid:
+        findings = list(invalid.findings)
+    blocked = sum(finding.blocks for finding in findings)
+    if as_json:
+        output.print_json(map(asdict, findings))
+    else:
+        for finding in sorted(findings, key=lambda each: not each.blocks):
+            typer.echo(output.plain(f"{finding.level.capitalize()}: {finding}"))
+        typer.echo(f"{count(blocked, 'blocking finding')}." if blocked else f"{count(qpis, 'QPI')}, nothing blocking.")
+    raise typer.Exit(2 if blocked else 0)
+
+
+@commands.command(rich_help_panel=_PANEL)
+def sql(
+    files: options.Files,
+    at: options.At = None,
+    as_json: options.Json = False,
+    as_probe: Annotated[bool, typer.Option("--probe", help="Write each QPI's rules as one probe.")] = False,
+    config: options.Config = None,
+    warehouse: options.Warehouse = None,
+    store: options.UnusedStore = None,
+) -> None:
+    """Show every statement that a run may send. Only column names are read from the warehouse."""
+    from console.checking import planning
+
+    plans = {}
+    for job in _jobs(files, load_settings(config, warehouse=warehouse), options.time_of(at)):
+        try:
+            probe = planning.as_probe(job) if as_probe and job.qpi.rules else None
+            plan = [planning.Statement(" ".join(["As a probe.", *probe.lost]), probe.sql)] if probe else None
+            plans[job.qpi.name] = plan or planning.planned_sql(job)
+        except QpiError as error:
+            raise Refused(f"{job.qpi.name}: {error}") from None
+    if as_json:
+        output.print_json({"qpi": name, "sql": [each.sql for each in plan if each.sql]} for name, plan in plans.items())
+        return
+    for name, plan in plans.items():
+        for statement in plan:
+            typer.echo(f"-- {name}: {output.plain(statement.purpose)}\n{statement.sql.strip()}\n")
+
+
+@commands.command(rich_help_panel=_PANEL)
+def schedule(
+    files: options.Files,
+    at: options.At = None,
+    slots: Annotated[int, typer.Option("--count", min=1, max=10_000, help="How many for each QPI.")] = 3,
+    as_json: options.Json = False,
+    config: options.Config = None,
+    warehouse: options.Warehouse = None,
+    store: options.UnusedStore = None,
+) -> None:
+    """Show when the QPIs in files would run next."""
+    from console.definitions.reading import read_files
+
+    now = options.time_of(at)
+    coming = [
+        (qpi, slot)
+        for qpi in read_files(files).in_sort_order()
+        if qpi.schedule
+        for slot in islice(qpi.schedule.slots_after(now, qpi.zone, qpi.paused_until), slots)
+    ]
+    if as_json:
+        output.print_json({"qpi": qpi.name, "run_time": iso(slot)} for qpi, slot in coming)
+        return
+    rows = [
+        (qpi.name, iso(slot), f"{slot.astimezone(qpi.zone):%a %Y-%m-%d %H:%M} {qpi.timezone}") for qpi, slot in coming
+    ]
+    output.print_table(
+        ("QPI", "Run time", "Local time"), rows, "No QPI has a schedule. Add one, as in {frequency: daily}."
+    )
+
+
+@commands.command(rich_help_panel=_PANEL)
+def backtest(
+    files: options.Files,
+    first: Annotated[str | None, typer.Option("--from", metavar="DATE", help="The first batch to judge.")] = None,
+    last: Annotated[str | None, typer.Option("--to", metavar="DATE", help="The last batch to judge.")] = None,
+    at: options.At = None,
+    as_json: options.Json = False,
+    config: options.Config = None,
+    warehouse: options.Warehouse = None,
+    store: options.UnusedStore = None,
+) -> None:
+    """Judge each past batch from the ones before it, and show where it would have alarmed."""
+    from console.checking.backtest import backtest as replay
+
+    jobs = _jobs(files, load_settings(config, warehouse=warehouse), options.time_of(at))
+    batched = [job for job in jobs if job.qpi.batch] or jobs  # with none, the refusal says what to add
+    for job in jobs:
+        if job not in batched:
+            output.note(f"{job.qpi.name} has no batch, and is left out.")
+    results = [result for job in batched for result in replay(job, _day(first), _day(last))]
+    if as_json:
+        output.print_results(results, as_json)
+    else:
+        _print_alarms(results)
+
+
+def _day(text: str | None) -> date | None:
+    return parse_time(text).date() if text else None
+
+
+def _print_alarms(results: list[Result]) -> None:
+    alarms = [
+        result for result in results if result.outcome and (result.outcome.is_trouble or result.outcome == "warning")
+    ]
+    rows = [(each.outcome and each.outcome.label, each.qpi, each.batch, each.message) for each in alarms]
+    output.print_table(("Outcome", "QPI", "Batch", "Message"), rows)
+    typer.echo(f"It would have alarmed on {len(alarms):,} of {count(len(results), 'batch', 'batches')}.")
+
+
+@commands.command("json-schema", rich_help_panel=_PANEL)
+def json_schema() -> None:
+    """Print the JSON Schema of a definitions file, for an editor to complete and check it."""
+    from console.definitions.json_schema import json_schema as schema
+
+    typer.echo(json.dumps(schema(), indent=2))

@@ -20,6 +20,8 @@ Config = Annotated[
 Store = Annotated[
     str | None, typer.Option(metavar="URL", help="The store, instead of sqlite:///qpi.db.", rich_help_panel=_SETTINGS)
 ]
+UnusedStore = Annotated[str | None, typer.Option("--store", hidden=True)]
+"""So that a script can give every command the same flags."""
 Warehouse = Annotated[
     str | None,
     typer.Option(

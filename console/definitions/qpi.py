@@ -20,12 +20,16 @@ from console.model.parameters import ANY_CASE, Name, Names, Number, Parameters, 
 from console.model.wording import did_you_mean, listed
 from console.rules.baselines import history_depth
 from console.rules.registry import parse_rule
+from console.rules.row_rule import RowRule
 from console.rules.rule import Rule
 from console.rules.scope import Batch
 
 _NAME = re.compile(r"[^\W_][\w .-]*")
-_FOR_RULES = "table query tag where segment_by batch incremental key strategy pass_ warn on_empty records profile"
-_WHAT_IS_CHECKED = {"sql", "rules", "external", "warehouse", "timezone", "calendar", *_FOR_RULES.split()}
+FOR_RULES = tuple(
+    "query tag where segment_by batch incremental key strategy pass warn on_empty records profile".split()
+)
+"""The keys that mean nothing without rules. A probe may name a `table`, to be listed under it."""
+_WHAT_IS_CHECKED = {"sql", "rules", "external", "warehouse", "timezone", "calendar", "table", "pass_", *FOR_RULES}
 Seconds = Annotated[Number, Field(gt=0, le=7 * 86_400)]
 AnyRule = Annotated[SerializeAsAny[Rule], BeforeValidator(parse_rule)]
 
@@ -96,9 +100,9 @@ class Qpi(Parameters):
     strategy: Annotated[Literal["rules", "weighted"], ANY_CASE] = "rules"
     """`rules` takes the worst rule; `weighted` judges the score by `pass` and `warn`."""
     pass_: Limit | None = Field(None, alias="pass")
-    """With `weighted`: the scores that are a Pass."""
+    """With `weighted` or `external`: the scores that are a Pass."""
     warn: Limit | None = None
-    """With `weighted`: the further scores that are a Warning."""
+    """With `weighted` or `external`: the further scores that are a Warning."""
     on_empty: Annotated[Literal["warn", "fail", "pass"], ANY_CASE] | None = None
     """The best outcome when there were no rows to check: by default warn, or pass for incremental runs."""
     samples: Annotated[options.Samples, BeforeValidator(options.switched_samples)] = options.Samples()
@@ -141,24 +145,29 @@ class Qpi(Parameters):
     def _has_one_check(self) -> Self:
         if (self.sql is not None) + bool(self.rules) + self.external != 1:
             raise ValueError("give exactly one of sql (a probe), rules (at least one) and external: true")
-        fields = type(self).model_fields
-        given = [fields[key].alias or key for key in _FOR_RULES.split() if getattr(self, key) != fields[key].default]
-        if stray := [key for key in given if not self.rules and (key != "table")]:
+        given = set() if self.rules else set(self.model_dump(exclude_defaults=True))
+        if stray := [key for key in FOR_RULES if key in given and not (self.external and key in ("pass", "warn"))]:
             raise ValueError(f"{listed(stray)} only works with rules; remove it, or write the check as rules")
         if self.rules and sum(source is not None for source in (self.table, self.query, self.tag)) != 1:
             raise ValueError("rules need exactly one of table, query and tag")
         if self.batch and self.incremental:
             raise ValueError("give batch or incremental, not both")
+        if self.records and not any(isinstance(rule, RowRule) for rule in self.rules):
+            raise ValueError("records needs a row rule to tell good rows from bad; add one, or remove records")
         if self.tag and (self.incremental or self.records or self.profile):
             raise ValueError("incremental, records and profile need one table or query, not a tag")
         return self
 
     @model_validator(mode="after")
     def _rules_can_be_judged(self) -> Self:
-        if (self.strategy == "weighted") != (self.pass_ is not None):
+        if self.rules and (self.strategy == "weighted") != (self.pass_ is not None):
             raise ValueError("strategy: weighted and a pass limit on the score, such as {at_least: 95}, go together")
         check_warn(self.pass_, self.warn)
-        if self.pass_ and ((self.pass_.band.low or 0) > 100 or not any(rule.weight for rule in self.rules)):
+        if (
+            self.rules
+            and self.pass_
+            and ((self.pass_.band.low or 0) > 100 or not any(rule.weight for rule in self.rules))
+        ):
             raise ValueError("the score is from 0 to 100, and needs a rule with a weight above 0")
         for name, rule in zip(self.rule_names, self.rules, strict=True):
             if rule.needs_column and not self.tag:

@@ -65,6 +65,8 @@ class Dialect:
     instant_literal: str = "TIMESTAMP WITH TIME ZONE {0}"
     utc_suffix: str = "+00:00"
 
+    constraint_caveat: str = ""
+    """What stands in the way of ALTER TABLE ... ADD CONSTRAINT."""
     typed_values: bool = True
     """False where any column can hold any value, and times are text."""
     cheap_scans: bool = False
@@ -80,6 +82,9 @@ class Dialect:
 
     def render(self, query: Expr) -> str:
         return query.sql(dialect=self.name, pretty=True, max_text_width=110)
+
+    def statement(self, query: Expr) -> str:
+        return f"{self.render(query)};"
 
     def inline(self, expression: Expr) -> str:
         return expression.sql(dialect=self.name).replace(Generator.SENTINEL_LINE_BREAK, "\n")

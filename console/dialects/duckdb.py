@@ -21,4 +21,5 @@ DUCKDB = Dialect(
     instant_literal="TIMESTAMPTZ {0}",
     cheap_scans=True,
     packed_integers=("{0} >> 6", "BIT_COUNT(BIT_OR(1::UBIGINT << ({0} & 63)::UBIGINT))"),
+    constraint_caveat=("DuckDB may take a CHECK only in CREATE TABLE: then put it there."),
 )

@@ -31,4 +31,8 @@ SQLITE = Dialect(
     instant_literal="{0}",
     utc_suffix="",
     typed_values=False,
+    constraint_caveat=(
+        "SQLite may take a CHECK only in CREATE TABLE: then put it there."
+        " The QPI_ functions exist only in this console."
+    ),
 )

@@ -29,6 +29,10 @@ def number(value: object) -> Expr:
     return exp.Literal(this=str(value), is_string=False)
 
 
+def star() -> Expr:
+    return exp.Star()
+
+
 def bracketed(expression: Expr) -> Expr:
     # Unlike Paren, a tuple of one stays on its line while it fits.
     return exp.Tuple(expressions=[expression])

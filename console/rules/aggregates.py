@@ -46,4 +46,9 @@ def percentile(scope: Scope, value: Expr, fraction: float) -> Expr | Apart:
         part = syntax.when(op(weight, ">", syntax.number(0)), op(own("amount"), "*", weight))
         return rows.regroup(ranked, syntax.call("SUM", part))
 
-    return Apart(from_ranks)
+    return Apart(from_ranks, is_count=False)
+
+
+def percent_of(scope: Scope, part: Expr, whole: Expr) -> Expr:
+    """In the same steps as Python takes, so that both land on the same side of a limit. NULL of nothing."""
+    return scope.dialect.fill("100 * {0} / NULLIF({1}, 0)", scope.dialect.fill(scope.dialect.as_double, part), whole)

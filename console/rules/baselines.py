@@ -34,6 +34,8 @@ class Excused:
     reason: str
 
 
+NO_ROWS = Excused("there are no rows to judge")
+
 Baseline = Band | Drift | Reference | Learning | Excused | Reading | None
 """A Reading is the one before, for the kind that looks at what changed."""
 
@@ -89,7 +91,7 @@ def _is_usable(rule: Rule, at: datetime, reading: Reading, background: Backgroun
 def _excuse(at: datetime, reading: Reading, background: Background) -> Baseline:
     if at.date() in background.expected_days:
         return Excused(f"{at.date()} is marked as expected")
-    return Band(None, None) if reading.rows else Excused("there are no rows to judge")
+    return Band(None, None) if reading.rows else NO_ROWS
 
 
 def _reference(rule: Rule, history: History, index: int, background: Background) -> Baseline:
@@ -113,7 +115,7 @@ def _learned(rule: Rule, history: History, start: int, background: Background) -
             Shape(at.replace(tzinfo=None), each.rows, each.detail.get("shares"), each.detail.get("percentiles"))
             for at, each in history
         ]
-        return judge_drift(shapes, start, grain=background.grain, sensitivity=sensitivity)
+        return judge_drift(shapes, start, grain=background.grain, sensitivity=sensitivity, calendar=background.calendar)
     points = [Point(at.replace(tzinfo=None), each.value or 0, each.rows or None) for at, each in history]
     if rule.learn and rule.learn.method == "zscore":
         values, last = [point.value for point in points], rule.learn.last

@@ -8,7 +8,7 @@ from console.judging.limits import judge_limits, percent_change
 from console.model.outcomes import Outcome, worst
 from console.model.results import Band
 from console.model.wording import number, number_beside, percent
-from console.rules.baselines import Baseline, Excused, Reference
+from console.rules.baselines import NO_ROWS, Baseline, Excused, Reference
 from console.rules.kinds.schema import Schema
 from console.rules.row_rule import RowRule
 from console.rules.rule import Reading, Rule
@@ -22,6 +22,8 @@ class Judgement:
     measured: float | None
     unit: str
     expected: Band | None
+    lacks_rows: bool = False
+    """Whether it would have been judged, had there been rows."""
 
 
 def judge(rule: Rule, reading: Reading, baseline: Baseline) -> Judgement:
@@ -60,7 +62,8 @@ def judge(rule: Rule, reading: Reading, baseline: Baseline) -> Judgement:
     if outcome is Outcome.FAIL and rule.on_fail == "warn":
         outcome = Outcome.WARNING
     message = f"{'; '.join(clauses)}. {reading.remark}".strip()
-    return Judgement(outcome, message, value, reading.value, "% change" if is_relative else rule.unit, expected)
+    unit = "% change" if is_relative else rule.unit
+    return Judgement(outcome, message, value, reading.value, unit, expected, baseline == NO_ROWS and rule.is_judged)
 
 
 def _shown(rule: Rule, value: float | None, expected: Band | None) -> str:

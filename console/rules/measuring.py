@@ -60,6 +60,8 @@ class Apart:
     """The groups, and VALUE."""
     taken_from: Expr | None = None
     """An aggregate of the shared scan to subtract it from."""
+    is_count: bool = True
+    """Whether it is 0, rather than NULL, for a group without rows."""
 
 
 @dataclass(frozen=True)
@@ -91,8 +93,10 @@ def _joined(alias: str, term: Expr | Apart) -> Expr:
     if not isinstance(term, Apart):
         return own("qpi_scan", alias)
     value = own(f"qpi_{alias}", VALUE)
+    if term.is_count:
+        value = syntax.call("COALESCE", value, syntax.number(0))
     if term.taken_from is not None:
-        value = syntax.op(own("qpi_scan", alias), "-", syntax.call("COALESCE", value, syntax.number(0)))
+        value = syntax.op(own("qpi_scan", alias), "-", value)
     return named(value, alias)
 
 

@@ -1,5 +1,6 @@
 """Rules for which each row is good or bad."""
 
+import re
 from collections.abc import Mapping
 from typing import Annotated, Any, ClassVar, Literal, Self
 
@@ -14,8 +15,9 @@ from console.judging.scores import good_percent
 from console.model.columns import Column, Family
 from console.model.parameters import ANY_CASE
 from console.model.wording import count, percent
+from console.rules.aggregates import percent_of
 from console.rules.measuring import Term
-from console.rules.rule import Reading, Rule
+from console.rules.rule import Reading, Rule, TermColumn
 from console.rules.scope import Scope
 
 _BLANK = r"[\s\x0b\xa0]*"
@@ -33,6 +35,9 @@ class RowRule(Rule):
 
     null_is_never_a_violation: ClassVar[bool] = True
     """Whether `violation` is itself NULL or false for a NULL, so that the SQL need not say so."""
+
+    looks_at_other_rows: ClassVar[bool] = False
+    """Whether `violation` holds a window function, which cannot stand in a WHERE."""
 
     @model_validator(mode="after")
     def _limits_can_be_met(self) -> Self:
@@ -52,11 +57,11 @@ class RowRule(Rule):
         """What bad rows do, in the plural: "have no email"."""
         raise NotImplementedError
 
-    def constraint(self, scope: Scope) -> Expr | None:
-        """A CHECK condition that refuses exactly the bad rows, if there can be one."""
-        if self.depends_on_time or self.other_tables:
-            return None
-        return syntax.negated(self.bad(scope))
+    @property
+    def can_be_a_constraint(self) -> bool:
+        """A CHECK sees one row, and means the same tomorrow."""
+        has_subquery = any(re.search(r"\bselect\b", sql, re.IGNORECASE) for sql in self.user_sql.values())
+        return not (self.depends_on_time or self.other_tables or self.looks_at_other_rows or has_subquery)
 
     @property
     def null_policy(self) -> str:
@@ -104,6 +109,18 @@ class RowRule(Rule):
         value = failed if self.measure == "failed_rows" else float(good_percent(failed, total))
         return Reading(value, total, failed, total, known)
 
+    def value_sql(self, term: TermColumn, scope: Scope) -> Expr:
+        return term("failed") if self.measure == "failed_rows" else self.score_sql(term, scope)
+
+    def score_sql(self, term: TermColumn, scope: Scope) -> Expr:
+        good = syntax.op(term("rows"), "-", term("failed"))
+        return syntax.call("COALESCE", percent_of(scope, good, term("rows")), syntax.number(100))
+
+    def meets_sql(self, limit: Limit, term: TermColumn, scope: Scope) -> Expr:
+        if limit == self.default_limit:
+            return syntax.op(term("failed"), "=", syntax.number(0))
+        return super().meets_sql(limit, term, scope)
+
     @property
     def default_limit(self) -> Limit:
         return _NO_BAD_ROW[self.measure]
@@ -125,7 +142,7 @@ class RowRule(Rule):
         rest += ", or NULL" if self.null_policy == "fail" and "nulls" not in self.unused else ""
         rest += f", besides {reading.known:,} known" if reading.known else ""
         if not failed:
-            return f"None of {count(total, 'row')} {verb} {rest}"
+            return f"0 of {count(total, 'row')} {verb} {rest}"
         near = [100 - bound for limit in (self.pass_, self.warn) if limit for _, bound in limit.comparisons]
         share = percent(100 * failed / total, *(round(bound, 12) for bound in near))
         return f"{failed:,} of {count(total, 'row')} ({share}) {verb} {rest}"

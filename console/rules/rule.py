@@ -1,7 +1,7 @@
 """What every kind of rule has: a name, limits, the SQL that measures it and the words for what it found."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Annotated, Any, ClassVar, Literal, Self
 
@@ -18,6 +18,8 @@ from console.model.parameters import ANY_CASE, Name, Number, Parameters, Sql
 from console.rules.measuring import Term
 from console.rules.placeholders import TIMES, names_in
 from console.rules.scope import Scope
+
+TermColumn = Callable[[str], Expr]
 
 
 class Compare(Parameters):
@@ -115,6 +117,10 @@ class Rule(Parameters):
         return bool(self.limit or self.learn)
 
     @property
+    def reaches_consumers(self) -> bool:
+        return self.notify == "both" if self.notify else self.tells_consumers
+
+    @property
     def needs_column(self) -> bool:
         """Whether it lacks a column that only a tag can supply."""
         return False
@@ -176,6 +182,19 @@ class Rule(Parameters):
     def read(self, values: Mapping[str, Any], rows: int, scope: Scope) -> Reading:
         """From the terms' values. Where there were no rows, they are absent."""
         raise NotImplementedError
+
+    @property
+    def probe_obstacle(self) -> str | None:
+        """Why no probe can judge it, if none can."""
+        return "it is judged against its history" if self.compare or self.learn else None
+
+    def value_sql(self, term: TermColumn, scope: Scope) -> Expr:
+        """For a probe: `read`, in SQL. `term` names a term's column."""
+        raise NotImplementedError
+
+    def meets_sql(self, limit: Limit, term: TermColumn, scope: Scope) -> Expr:
+        value = self.value_sql(term, scope)
+        return syntax.all_of(*(syntax.op(value, sign, syntax.number(bound)) for sign, bound in limit.comparisons))
 
     def found(self, reading: Reading, shown: str) -> str:
         """A clause that states the measurement, which is spelled as `shown`."""

@@ -16,6 +16,7 @@ from console.rules.rule import OnColumn, Reading, Rule
 from console.rules.scope import Scope
 
 PERCENTILES = (5, 25, 50, 75, 95)
+OTHERS = "(all others)"
 CATEGORIES = 100
 """The most that are told apart in a batch; the rest count as one."""
 
@@ -31,6 +32,10 @@ class Distribution(OnColumn, Rule):
     @property
     def unit(self) -> str:
         return "points"
+
+    @property
+    def probe_obstacle(self) -> str:
+        return "it is judged against its history"
 
     def _is_numeric(self, scope: Scope) -> bool:
         return scope.column(self.column).family in NUMERIC and not self.categorical
@@ -63,7 +68,7 @@ class Distribution(OnColumn, Rule):
             return Reading(None, rows, detail=None if None in percentiles.values() else {"percentiles": percentiles})
         counts = {"NULL" if value is None else (as_text(value) or "")[:100]: n for value, n in values.get("counts", ())}
         if rest := rows - sum(counts.values()):
-            counts["(all others)"] = rest
+            counts[OTHERS] = rest
         return Reading(None, rows, detail={"shares": {label: n / rows for label, n in counts.items()}})
 
     def found(self, reading: Reading, shown: str) -> str:

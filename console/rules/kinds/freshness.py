@@ -8,13 +8,15 @@ from typing import Any, Literal
 from pydantic import field_validator
 
 from console.dialects import syntax
+from console.dialects.syntax import Expr
 from console.judging.baseline import Scale
 from console.judging.limits import Limit
 from console.judging.periods import period_start, shifted
 from console.model.history import Grain
 from console.rules import times
 from console.rules.measuring import Term
-from console.rules.rule import OnColumn, Reading, Rule
+from console.rules.placeholders import mark
+from console.rules.rule import OnColumn, Reading, Rule, TermColumn
 from console.rules.scope import Batch, Scope
 from console.rules.times import TimeColumn
 
@@ -61,8 +63,7 @@ class Freshness(OnColumn, Rule):
     def terms(self, scope: Scope) -> Mapping[str, Term]:
         column = self.time_column(scope)
         seen = self.only(scope, column.compared("<=", times.now(scope)))
-        value = column.wall_clock if scope.placeholders.keeps_times else column.value
-        terms: dict[str, Term] = {"newest": syntax.call("MAX", syntax.when(seen, value))}
+        terms: dict[str, Term] = {"newest": syntax.call("MAX", syntax.when(seen, column.value))}
         if (unreadable := column.unreadable()) is not None:
             terms["unreadable"] = syntax.count(self.only(scope, unreadable))
         if self.due:
@@ -83,8 +84,8 @@ class Freshness(OnColumn, Rule):
 
     def read(self, values: Mapping[str, Any], rows: int, scope: Scope) -> Reading:
         column = self.time_column(scope)
-        column.refuse_unreadable(values.get("unreadable"))
         if (newest := values.get("newest")) is None:
+            column.refuse_unreadable(values.get("unreadable"))
             return Reading(None, rows, is_breach=True)
         age = (scope.now.timestamp() - column.read(newest).timestamp()) / 3600
         if not self.due:
@@ -94,6 +95,22 @@ class Freshness(OnColumn, Rule):
         is_late = not values.get("due_rows")
         remark = f"The batch of {period}, due by {self.due}, {'has no rows' if is_late else 'is there'}."
         return Reading(age, rows, remark=remark, is_breach=is_late)
+
+    @property
+    def probe_obstacle(self) -> str | None:
+        return "its due time is worked out before the query" if self.due else super().probe_obstacle
+
+    def value_sql(self, term: TermColumn, scope: Scope) -> Expr:
+        column, dialect = self.time_column(scope), scope.dialect
+        is_instant = column.column.zoned and not column.is_text
+        now = dialect.verbatim(scope.placeholders.fill(mark("run_time" if is_instant else "local_time")))
+        ends = [now, term("newest")]
+        if is_instant:
+            ends = [dialect.fill(dialect.in_zone, end, syntax.text("UTC")) for end in ends]
+        elif not column.is_text:
+            ends[1] = dialect.fill(dialect.as_time, ends[1])
+        seconds = syntax.op(dialect.fill(dialect.epoch, ends[0]), "-", dialect.fill(dialect.epoch, ends[1]))
+        return dialect.fill("{0} / 3600", dialect.fill(dialect.as_double, seconds))
 
     def found(self, reading: Reading, shown: str) -> str:
         if reading.value is None:

@@ -40,7 +40,20 @@ class Unique(_Key, RowRule):
     """A row is bad when an earlier row has its key. Without a key, whole rows are compared, NULLs as equal."""
 
     kind: Literal["unique"] = "unique"
+    nulls_equal: bool = False
+    """Compare NULLs in the key as equal, as GROUP BY does, instead of following `nulls`."""
     null_is_never_a_violation = False
+    looks_at_other_rows = True
+
+    @model_validator(mode="after")
+    def _has_one_null_policy(self) -> Self:
+        if self.nulls_equal and (self.nulls != "pass" or self.blank_is_null):
+            raise ValueError("with nulls_equal a NULL is a value like any other; remove nulls and blank_is_null")
+        return self
+
+    @property
+    def _follows_nulls(self) -> bool:
+        return bool(self.column_names) and not self.nulls_equal
 
     @property
     def needs_column(self) -> bool:
@@ -50,13 +63,13 @@ class Unique(_Key, RowRule):
         return self.columns_in(scope) or list(scope.dataset.columns)
 
     def failed(self, scope: Scope) -> Term:
-        has_key = self.not_null(scope) if self.column_names else None
+        has_key = self.not_null(scope) if self._follows_nulls else None
         distinct = distinct_count(scope, self._key(scope), self.only(scope), has_values=has_key)
         rows = syntax.count(self.only(scope, None if self.nulls == "fail" else has_key))
         return replace(distinct, taken_from=rows) if isinstance(distinct, Apart) else op(rows, "-", distinct)
 
     def bad(self, scope: Scope) -> Expr:
-        return super().bad(scope) if self.column_names else syntax.all_of(self.only(scope), self.violation(scope))
+        return super().bad(scope) if self._follows_nulls else syntax.all_of(self.only(scope), self.violation(scope))
 
     def violation(self, scope: Scope) -> Expr:
         key = [scope.comparable(column) for column in (*scope.segments, *self._key(scope))]
@@ -64,9 +77,6 @@ class Unique(_Key, RowRule):
             key.append(syntax.when(only, syntax.number(1)))
         order = [syntax.name(column.name) for column in scope.row_key] or key[:1]
         return op(syntax.over(syntax.call("ROW_NUMBER"), key, order), ">", syntax.number(1))
-
-    def constraint(self, scope: Scope) -> None:
-        return None
 
     @property
     def complaint(self) -> str:

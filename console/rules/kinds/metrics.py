@@ -17,7 +17,7 @@ from console.model.values import as_number
 from console.model.wording import number
 from console.rules import aggregates
 from console.rules.measuring import Term
-from console.rules.rule import Reading, Rule
+from console.rules.rule import Reading, Rule, TermColumn
 from console.rules.scope import Scope
 
 _WORDS = {
@@ -61,6 +61,9 @@ class RowCount(Rule):
 
     def read(self, values: Mapping[str, Any], rows: int, scope: Scope) -> Reading:
         return Reading(rows, rows)
+
+    def value_sql(self, term: TermColumn, scope: Scope) -> Expr:
+        return term("rows")
 
     def found(self, reading: Reading, shown: str) -> str:
         return f"The row count is {shown}"
@@ -170,6 +173,19 @@ class Metric(Rule):
         except TypeError:
             raise CheckError(f"The aggregate gave {str(values['value'])[:80]!r}, which is not a number.") from None
 
+    def value_sql(self, term: TermColumn, scope: Scope) -> Expr:
+        if self.function == "null_percent":
+            return aggregates.percent_of(scope, term("nulls"), term("rows"))
+        if self.function in ("distinct_count", "distinct_percent"):
+            distinct = term("distinct")
+            return aggregates.percent_of(scope, distinct, term("values")) if self.suffix else distinct
+        has_nan_count = "nan" in self.terms(scope)
+        if not has_nan_count and self.sql is None:
+            return term("value")
+        size = syntax.call("ABS", scope.dialect.fill(scope.dialect.as_double, term("value")))
+        no_nans = syntax.op(term("nan"), "=", syntax.number(0)) if has_nan_count else None
+        return syntax.when(syntax.all_of(no_nans, syntax.op(size, "<", syntax.number("1e308"))), term("value"))
+
     def found(self, reading: Reading, shown: str) -> str:
         if self.function:
             return f"{_WORDS[self.function].format(self.column, number(self.percentile or 0))} is {shown}"
@@ -208,6 +224,14 @@ class Reconcile(Metric):
     @property
     def name_words(self) -> tuple[str, ...]:
         return (self.kind, *(super().name_words if self.function else ()), self.with_.table)
+
+    @property
+    def depends_on_time(self) -> bool:
+        return True
+
+    @property
+    def probe_obstacle(self) -> str:
+        return "it reads a second table in a statement of its own"
 
     @property
     def other_side(self) -> "Reconcile":

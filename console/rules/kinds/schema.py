@@ -9,7 +9,7 @@ from sqlglot import exp
 from sqlglot.errors import SqlglotError
 
 from console.judging.limits import Limit
-from console.model.columns import Column, Family
+from console.model.columns import NUMERIC, Column, Family
 from console.model.errors import CheckError
 from console.model.parameters import Name
 from console.model.wording import count, did_you_mean
@@ -29,7 +29,7 @@ class Schema(Rule):
 
     kind: Literal["schema"] = "schema"
     columns: Annotated[dict[Name, Name | None], BeforeValidator(_names_alone), Field(min_length=1)] | None = None
-    """Each column that must be there, with its type: a family, the engine's own name for it, or `any`."""
+    """Each column that must be there, with its type: a family, the engine's own name for it, `number` or `any`."""
     unused = ("where", "compare", "learn")
 
     @property
@@ -43,6 +43,10 @@ class Schema(Rule):
     @property
     def unit(self) -> str:
         return "columns"
+
+    @property
+    def probe_obstacle(self) -> str:
+        return "it reads the columns' types, which a probe cannot"
 
     def terms(self, scope: Scope) -> Mapping[str, Term]:
         return {}
@@ -83,6 +87,8 @@ def _fault(scope: Scope, name: str, wanted: str | None) -> str | None:
 def _is_of_type(column: Column, wanted: str, dialect: str) -> bool:
     if wanted in (_ANY, column.family, column.type.lower()):
         return True
+    if wanted == "number":
+        return column.family in NUMERIC
     if wanted in tuple(Family) or not column.type:
         return False
     try:  # the engine's other spellings: int8 is BIGINT, and varchar is any VARCHAR(n)

@@ -1,0 +1,60 @@
+"""Rules as CHECK constraints, for a table's owner to add. They are shown, and never sent."""
+
+from dataclasses import dataclass, replace
+
+from console.checking.bad_rows import row_rule, row_rules
+from console.checking.job import Job
+from console.checking.precheck import refuse_blocked
+from console.checking.reader import Reader, open_reader
+from console.checking.scans import scan
+from console.checking.targets import Source, bind, sources
+from console.dialects import syntax
+from console.rules.measuring import Rows
+from console.rules.placeholders import names_in
+
+COST = (
+    "With a constraint, one bad row fails the whole write that it comes in. "
+    "On a Delta table it also raises the writer version, which locks older writers out."
+)
+
+
+@dataclass(frozen=True)
+class HardRule:
+    rule: str
+    table: str
+    sql: str
+    failed_rows: int | None
+    """The rows of the whole table that break it today, or None if they could not be counted."""
+    caveat: str = ""
+    """What stands in the way on this engine."""
+
+    @property
+    def holds_today(self) -> bool:
+        return self.failed_rows == 0
+
+
+def hard_rules(job: Job) -> list[HardRule]:
+    """For the row rules of a table that look at one row only. It scans each table once."""
+    refuse_blocked(job)
+    qpi = job.qpi
+    if not qpi.rules or qpi.query or names_in(qpi.where or "") - {"column", "table"}:
+        return []
+    with open_reader(job) as reader:
+        return [rule for each in sources(job, reader) if isinstance(each, Source) for rule in _of(job, reader, each)]
+
+
+def _of(job: Job, reader: Reader, source: Source) -> list[HardRule]:
+    target, dialect = bind(job, source), source.dialect
+    dataset = target.scope.dataset
+    rules = [bound for bound in row_rules(target.rules) if row_rule(bound).can_be_a_constraint]
+    found = scan(reader, Rows(replace(target.scope, segments=())), rules)
+    hard = []
+    for bound in rules:
+        condition = dialect.inline(syntax.negated(syntax.all_of(dataset.filter, row_rule(bound).bad(bound.scope))))
+        name = dialect.inline(syntax.name(f"qpi_{bound.scope.alias}"))
+        sql = f"ALTER TABLE {dialect.inline(dataset.source)} ADD CONSTRAINT {name} CHECK ({condition});"
+        reading = found.readings.get(bound.name, {}).get((None, ""))
+        hard.append(
+            HardRule(bound.name, dataset.label, sql, reading.failed if reading else None, dialect.constraint_caveat)
+        )
+    return hard

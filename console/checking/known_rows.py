@@ -1,0 +1,81 @@
+"""Bad rows that were accepted as known. A key excuses as many bad rows as it had then, and no more."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from typing import Any
+
+from sqlglot import exp
+
+from console.checking.bad_rows import bad_rows_query, row_rule
+from console.checking.job import Job
+from console.checking.reader import Reader
+from console.checking.scans import group_of
+from console.checking.targets import Bound
+from console.dialects import syntax
+from console.dialects.syntax import Expr
+from console.model.columns import Column, Family
+from console.model.history import Key
+from console.model.limits import KNOWN_ROWS
+from console.model.values import as_scalar
+from console.rules.literals import literal_for
+from console.rules.measuring import Rows, grouped
+from console.rules.placeholders import mark
+from console.rules.rule import Reading
+from console.rules.scope import Dataset, Scope
+
+
+def key_of(values: Iterable[Any]) -> Key:
+    return tuple(map(as_scalar, values))
+
+
+def accepted(job: Job, bound: Bound) -> Counter[Key]:
+    """Without those accepted under another key."""
+    keys = job.memory.known_rows.get(bound.identity, ())
+    return Counter(tuple(key) for key in keys if len(key) == len(bound.scope.row_key) and None not in key)
+
+
+def known_query(rows: Rows, bound: Bound, keys: Iterable[Key] | None) -> exp.Select:
+    """The bad rows that may be known, counted by segment and key. Without keys, their place is marked."""
+    scope = bound.scope
+    columns = tuple(dict.fromkeys((*scope.segments, *scope.row_key)))
+    bad = replace(scope, dataset=Dataset("", syntax.subquery(bad_rows_query(rows, bound, columns), "bad"), columns))
+    lists = [_listed(scope, column, keys and {key[i] for key in keys}) for i, column in enumerate(scope.row_key)]
+    values = [scope.comparable(column) for column in scope.row_key]
+    keyed = [syntax.named(value, f"key_{index}") for index, value in enumerate(values, 1)]
+    query = grouped(bad, syntax.all_of(*lists)).select(
+        [*keyed, syntax.named(syntax.count(), "bad_rows")], also_by=values
+    )
+    return query.limit(10 * KNOWN_ROWS, copy=False)
+
+
+def _listed(scope: Scope, column: Column, values: Any) -> Expr:
+    if not values:
+        return syntax.one_of(syntax.name(column.name), [scope.dialect.verbatim(mark("known_keys"))])
+    is_text = column.family is Family.TEXT or not scope.dialect.typed_values
+    literals = [scope.dialect.literal(v) if is_text else literal_for(scope, column, v) for v in sorted(values, key=str)]
+    return syntax.one_of(syntax.name(column.name), literals)
+
+
+def without_known(
+    job: Job, reader: Reader, rows: Rows, bound: Bound, readings: dict[str, Reading]
+) -> dict[str, Reading]:
+    left, known = accepted(job, bound), Counter[str]()
+    if left and any(reading.failed for reading in readings.values()):
+        # The keys are bad records, so the run's SQL, which anyone may read, only marks their place.
+        for row in reader.rows(known_query(rows, bound, list(left)), shown=known_query(rows, bound, None)):
+            key = key_of(row[len(rows.groups) : -1])
+            excused = min(left[key], row[-1])
+            left[key] -= excused
+            known[group_of(rows, row)[1]] += excused
+    return {
+        segment: row_rule(bound).reading(max((each.failed or 0) - known[segment], 0), each.total or 0, known[segment])
+        for segment, each in readings.items()
+    }
+
+
+def take_known(left: Counter[Key], values: Sequence[Any]) -> bool:
+    """Whether this bad row is a known one, which uses up one of its key's excuses."""
+    if is_known := left[key := key_of(values)] > 0:
+        left[key] -= 1
+    return is_known

@@ -1,0 +1,158 @@
+"""What can be known of a definition without connecting. The same at validate, save, preview and run."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from datetime import UTC, datetime
+from functools import lru_cache
+
+from console.checking.job import Job
+from console.checking.targets import completed
+from console.definitions.library import Library
+from console.definitions.qpi import Qpi
+from console.definitions.reading import Definitions
+from console.dialects.registry import DIALECTS, dialect_named
+from console.guard import guard
+from console.model.errors import CheckError, Invalid, Refused
+from console.model.findings import Finding, advisory, blocking
+from console.model.outcomes import Mode
+from console.model.results import Selection
+from console.model.wording import did_you_mean, listed
+from console.rules.kinds.metrics import Reconcile
+from console.rules.kinds.values import Expression
+from console.rules.placeholders import Placeholders
+from console.rules.row_rule import RowRule
+from console.rules.rule import Rule
+from console.settings import DEFAULT_WAREHOUSE, Settings
+from console.warehouses.catalog import Warehouses
+
+_ANY_TIME = datetime(2000, 1, 1, tzinfo=UTC)
+_ASSUMED_ENGINE = "duckdb"
+
+
+def precheck_all(definitions: Definitions, settings: Settings, library: Library | None = None) -> list[Finding]:
+    found = (each for qpi in definitions.qpis for each in precheck(qpi, library or definitions.library, settings))
+    return [definitions.locate(finding) for finding in found]
+
+
+def precheck(qpi: Qpi, library: Library, settings: Settings) -> list[Finding]:
+    findings = [*_of_check(qpi, library, Warehouses(settings)), *_of_settings(qpi, settings), *_advice(qpi)]
+    return [replace(finding, qpi=qpi.name) for finding in findings]
+
+
+def refuse_blocked(job: Job) -> None:
+    """The guard again, since the settings, a snippet or a tag may have changed since the QPI was saved."""
+    if job.qpi.external:
+        raise Refused(f"{job.qpi.name} is external: another tool posts its results, so there is nothing to run.")
+    if findings := [finding for finding in _of_check(job.qpi, job.library, job.warehouses) if finding.blocks]:
+        raise Invalid(findings)
+
+
+def check_selection(qpi: Qpi, selection: Selection) -> None:
+    mode, has_bounds = selection.mode, selection.lower is not None or selection.upper is not None
+    refusals = [
+        (
+            mode is not Mode.SELECTIVE and (has_bounds or selection.column),
+            "a column and bounds need the selective mode",
+        ),
+        (
+            mode is Mode.INCREMENTAL and not qpi.incremental,
+            "it has no `incremental` column; add one, or run it in full",
+        ),
+        (mode is Mode.SELECTIVE and not qpi.rules, "only rules can be run on a selection; run it in full"),
+        (mode is Mode.SELECTIVE and not has_bounds, "a selective run needs a lower bound, an upper one or both"),
+        (
+            mode is Mode.SELECTIVE and not (selection.column or qpi.incremental or qpi.batch),
+            "name the column to select by",
+        ),
+    ]
+    if reason := next((reason for applies, reason in refusals if applies), None):
+        raise Refused(f"{qpi.name} cannot be run that way: {reason}.")
+
+
+def _engine(warehouses: Warehouses, name: str) -> str:
+    return warehouses.dialect(name) if name in warehouses.names else _ASSUMED_ENGINE
+
+
+def _of_check(qpi: Qpi, library: Library, warehouses: Warehouses) -> Iterator[Finding]:
+    engine = _engine(warehouses, qpi.warehouse)
+    if qpi.sql is not None:
+        yield from _guarded(guard.check_probe, qpi.sql, engine, (), "")
+    if qpi.rules and engine not in DIALECTS:
+        yield blocking(f"The engine of the warehouse {qpi.warehouse} runs probes only. Write the check as sql.")
+        return
+    if qpi.tag and qpi.tag not in library.tags:
+        yield blocking(f"There is no tag {qpi.tag}.{did_you_mean(qpi.tag, library.tags) or ' Add it under `tags`.'}")
+    given = (*_BOUNDS * bool(qpi.incremental), *("table",) * (not qpi.query), *("column",) * bool(qpi.tag))
+    if qpi.query is not None:
+        yield from _guarded(guard.check_query, qpi.query, engine, given, "query: ")
+    if qpi.where is not None:
+        yield from _guarded(guard.check_expression, qpi.where, engine, given, "where: ")
+    for name, rule in zip(qpi.rule_names, qpi.rules, strict=True):
+        yield from _of_rule(f"Rule {name}", rule, library, engine, given)
+        if isinstance(rule, Reconcile):
+            there = _engine(warehouses, rule.with_.warehouse or qpi.warehouse)
+            if there not in DIALECTS:
+                yield blocking(f"Rule {name}: the engine of the warehouse {rule.with_.warehouse} runs probes only.")
+            for sql in filter(None, (rule.with_.where, rule.sql)):
+                yield from _guarded(guard.check_expression, sql, there, (), f"Rule {name}, with: ")
+
+
+_BOUNDS = ("lower_bound", "upper_bound")
+
+
+def _of_rule(place: str, rule: Rule, library: Library, engine: str, given: tuple[str, ...]) -> Iterator[Finding]:
+    if isinstance(rule, Expression) and rule.use and rule.use not in library.snippets:
+        advice = did_you_mean(rule.use, library.snippets) or " Add it under `snippets`."
+        yield blocking(f"{place}: there is no snippet {rule.use}.{advice}")
+        return
+    try:
+        rule.check_engine(DIALECTS[engine])
+    except CheckError as error:
+        yield blocking(f"{place}: {error}")
+    given += ("column",) * (len(rule.column_names) == 1)
+    for key, sql in completed(rule, library, None).user_sql.items():
+        yield from _guarded(guard.check_expression, sql, engine, given, f"{place}, {key}: ")
+
+
+@lru_cache(maxsize=4096)
+def _guarded(
+    check: Callable[[str, str], list[Finding]], sql: str, engine: str, given: tuple[str, ...], place: str
+) -> tuple[Finding, ...]:
+    """Placeholders become literals and names first, as they will at run time."""
+    stand_ins = {name: "(0)" if name in _BOUNDS else "stand_in" for name in given}
+    try:
+        findings = check(Placeholders(dialect_named(engine), _ANY_TIME, stand_ins).fill(sql), engine)
+    except CheckError as error:
+        findings = [blocking(str(error))]
+    return tuple(replace(finding, message=place + finding.message) for finding in findings)
+
+
+def _of_settings(qpi: Qpi, settings: Settings) -> Iterator[Finding]:
+    others = [rule.with_.warehouse for rule in qpi.rules if isinstance(rule, Reconcile)]
+    for name in dict.fromkeys(filter(None, [None if qpi.external else qpi.warehouse, *others])):
+        # Files are often validated where no warehouse is set up at all.
+        if name not in settings.warehouses and (settings.warehouses or name != DEFAULT_WAREHOUSE):
+            advice = did_you_mean(name, settings.warehouses) or f" Add [warehouses.{name}] to qpi.toml."
+            yield advisory(f"No warehouse named {name} is configured, so a run will be an Error.{advice}")
+    if qpi.resources and qpi.resources not in settings.resources.names:
+        yield blocking(
+            f"There is no resource profile {qpi.resources}. Use {listed(settings.resources.names, 20, 'or')}."
+        )
+    if qpi.records and not settings.records:
+        yield blocking("records needs a place to write to. Set `records` in qpi.toml to a folder or an s3:// location.")
+    for name in dict.fromkeys((*qpi.alerts.channels, *qpi.alerts.warning_channels)):
+        if name not in settings.channels:
+            advice = did_you_mean(name, settings.channels) or f" Add [channels.{name}] to qpi.toml."
+            yield advisory(f"No channel named {name} is configured, so nobody there will be told.{advice}")
+
+
+def _advice(qpi: Qpi) -> Iterator[Finding]:
+    for name, rule in zip(qpi.rule_names, qpi.rules, strict=True):
+        if rule.compare and not rule.pass_:
+            yield advisory(f"Rule {name} has compare but no pass limit, so it only records the change.")
+        is_percent = isinstance(rule, RowRule) and rule.suffix and not rule.compare
+        if is_percent and rule.pass_ and (rule.pass_.band.low or 0) <= 1:
+            yield advisory(
+                f"Rule {name} passes when {rule.pass_.in_words('%')} of the rows are good. The limit is on the "
+                "percentage of good rows, from 0 to 100; for a count of bad ones, add measure: failed_rows."
+            )
