@@ -1,0 +1,1 @@
+"""dbt: property files, a project folder or a manifest."""

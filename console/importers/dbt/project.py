@@ -1,0 +1,81 @@
+"""Which of dbt's files to read, given a path."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from console.importers.dbt import properties
+from console.importers.dbt.manifest import SINGULAR, import_manifest
+from console.importers.dbt.relations import Relations
+from console.importers.draft import Draft, Imported
+from console.importers.entries import Entry, files_in, first_given, read_yaml, yaml_at
+
+_PROJECT = "dbt_project.yml"
+_FOLDERS = {"model-paths": "models", "seed-paths": "seeds", "snapshot-paths": "snapshots"}
+_RESOLVED_IN_MANIFEST = {"schema", "alias", "enabled", "freshness", "loaded_at_field", "target_schema"}
+
+File = tuple[Entry, dict[str, Any]]
+"""A property file, and the config that the project gives to its tests."""
+
+
+def import_dbt(path: Path, schema: str | None = None) -> Imported:
+    draft = Draft("dbt", schema)
+    if path.suffix.lower() == ".json":
+        import_manifest(draft, path)
+        return draft.finish()
+    project = path if path.name == _PROJECT else path / _PROJECT
+    files = list(_project_files(draft, project) if project.is_file() else ((file, {}) for file in yaml_at(path)))
+    for file, _ in files:
+        if not path.is_dir() and not project.is_file() and not _is_properties(file):
+            raise file.refusal("Not a dbt property file: it has no `models`, `sources`, `seeds` or `snapshots`.")
+        if not _is_properties(file):
+            draft.leave_out(file, "this file", "it has no models, sources, seeds or snapshots")
+    relations, files = Relations(draft), [each for each in files if _is_properties(each[0])]
+    for file, _ in files:
+        properties.learn_tables(relations, file)
+    for file, defaults in files:
+        properties.import_file(relations, file, defaults)
+    return draft.finish()
+
+
+def _is_properties(file: Entry) -> bool:
+    return isinstance(file.value, dict) and any(section in file.value for section in properties.SECTIONS)
+
+
+def _project_files(draft: Draft, path: Path) -> Iterator[File]:
+    for project in read_yaml(path):
+        tests, name = first_given(project["data_tests"], project["tests"]), project["name"].text()
+        for folder in (each for key in _FOLDERS for each in _folders(path, project[key], _FOLDERS[key])):
+            for file in files_in(folder, ".yml", ".yaml"):
+                defaults = _defaults(tests, [name, *file.relative_to(folder).parts[:-1]])
+                yield from ((entry, defaults) for entry in read_yaml(file))
+        for folder in _folders(path, project["test-paths"], "tests"):
+            for file in files_in(folder, ".sql"):
+                if (relative := file.relative_to(folder)).parts[0] != "generic":
+                    draft.leave_out(project["test-paths"], f"the test {relative}", SINGULAR)
+        for section in ("models", "seeds", "snapshots", "sources"):
+            for setting in _settings(project[section]):
+                advice = "Import target/manifest.json to have it applied"
+                draft.leave_out(setting, f"the setting {setting.place[-1]} for {section}", advice)
+
+
+def _folders(project: Path, given: Entry, default: str) -> list[Path]:
+    names = [entry.text() for entry in given.one_or_more()] or [default]
+    if any(Path(name).is_absolute() or "\0" in name for name in names):
+        raise given.refusal("A folder must be given relative to the project.")
+    return [project.parent / name for name in names]
+
+
+def _defaults(level: Entry, path: list[str]) -> dict[str, Any]:
+    """The nearest folder's config wins."""
+    config = {key.removeprefix("+"): each.value for key, each in level.fields().items()}
+    is_deeper = bool(path) and isinstance(level[path[0]].value, dict)
+    return config | (_defaults(level[path[0]], path[1:]) if is_deeper else {})
+
+
+def _settings(level: Entry) -> Iterator[Entry]:
+    for key, entry in level.fields().items():
+        if key.removeprefix("+") in _RESOLVED_IN_MANIFEST:
+            yield entry
+        elif isinstance(entry.value, dict) and not key.startswith("+"):
+            yield from _settings(entry)

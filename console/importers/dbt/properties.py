@@ -1,0 +1,116 @@
+"""dbt's property files, such as schema.yml."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+from console.importers.dbt.freshness import freshness_rule, is_judged
+from console.importers.dbt.generic_tests import Use, rule_for
+from console.importers.dbt.relations import Relations
+from console.importers.draft import Draft, LeftOut
+from console.importers.entries import Entry, first_given
+
+_MODELS = ("models", "seeds", "snapshots")
+SECTIONS = (*_MODELS, "sources", "unit_tests")
+_CONFIG = {
+    *("severity", "where", "error_if", "warn_if", "fail_calc", "limit", "enabled", "tags", "meta"),
+    *("store_failures", "store_failures_as", "database", "schema", "alias", "sql_header"),
+}
+_NOT_ARGUMENTS = {*_CONFIG, "config", "arguments", "name", "description", "test_name"}
+_WHY_NOT = {
+    "constraints": "the warehouse enforces them. Add rules for those that it does not",
+    "versions": "the tables of versions are not known. Import target/manifest.json",
+}
+
+
+def learn_tables(relations: Relations, file: Entry) -> None:
+    for model in (model for section in _MODELS for model in file[section].items()):
+        config = model["config"]
+        table = config["alias"].text_or(model["name"].text())
+        is_absent = config["materialized"].value == "ephemeral" or config["enabled"].value is False
+        is_known = not (is_absent or model["versions"].is_given or "{" in table)
+        relations.models[model["name"].text(), ""] = table if is_known else None
+        if config["schema"].is_given:
+            relations.draft.note(config["schema"], f"{table} has a custom schema. Import target/manifest.json for it.")
+    for source in file["sources"].items():
+        schema = first_given(source["schema"], source["name"])
+        for table_entry in source["tables"].items():
+            parts = [schema, first_given(table_entry["identifier"], table_entry["name"])]
+            names = [part.text() if "{" not in part.text() else "" for part in parts]
+            table = ".".join(filter(None, [names[0], names[1] or table_entry["name"].text()]))
+            relations.sources[source["name"].text(), table_entry["name"].text()] = table = relations.draft.table(table)
+            for part in (part for part, name in zip(parts, names, strict=True) if not name):
+                relations.draft.note(part, f"Jinja is not evaluated, so this table is called {table}. Check that.")
+
+
+def import_file(relations: Relations, file: Entry, defaults: Mapping[str, Any]) -> None:
+    """`defaults` is the config that the project gives to the tests in this file."""
+    draft = relations.draft
+    for model in (model for section in _MODELS for model in file[section].items()):
+        name = model["name"].text()
+        _import_tests(relations, model, partial(relations.model, name), defaults)
+        for part in (model, *model["columns"].items()):
+            for key in (key for key in _WHY_NOT if part[key].is_given):
+                draft.leave_out(part[key], f"the {key} of {name}", _WHY_NOT[key])
+    for source in file["sources"].items():
+        for table in source["tables"].items():
+            name = relations.sources[source["name"].text(), table["name"].text()]
+            if first_given(table["config"]["enabled"], source["config"]["enabled"]).value is False:
+                draft.leave_out(table, f"the source {name}", "it is disabled")
+                continue
+            _import_freshness(draft, name, source, table)
+            _import_tests(relations, table, partial(str, name), defaults)
+    for test in file["unit_tests"].items():
+        draft.leave_out(test, f"the unit test {test['name'].text_or()}", "it tests a model's code, not its data")
+
+
+def _import_freshness(draft: Draft, name: str, source: Entry, table: Entry) -> None:
+    """The table's settings lie over the source's, and null turns freshness off."""
+    levels = (source, source["config"], table, table["config"])
+    merged: dict[str, Any] = {}
+    given = [level["freshness"] for level in levels if "freshness" in level.fields()]
+    for entry in given:
+        merged = merged | {key: each.value for key, each in entry.fields().items()} if entry.is_given else {}
+    if given:
+        with draft.trying(given[-1], f"the freshness of {name}"):
+            if is_judged(freshness := replace(given[-1], value=merged)):
+                keys = ("loaded_at_query", "loaded_at_field")
+                loaded_at = first_given(*(level[key] for level in reversed(levels) for key in keys))
+                draft.add(name, [freshness_rule(freshness, loaded_at)])
+
+
+def _import_tests(relations: Relations, model: Entry, table: Callable[[], str], defaults: Mapping[str, Any]) -> None:
+    for key, part in model.fields().items():
+        for owner in part.items() if key == "columns" else [model] if key in ("tests", "data_tests") else []:
+            column = owner["name"].text() if key == "columns" else None
+            for test in [*owner["tests"].items(), *owner["data_tests"].items()]:
+                kind, body = _spelled_out(test)
+                with relations.draft.trying(
+                    test, f"{kind} on {'.'.join(filter(None, [model['name'].text(), column]))}"
+                ):
+                    rule = rule_for(_use(relations, kind, body, column, defaults))
+                    relations.draft.add(table(), [rule | {"name": body["name"].text_or() or rule.get("name")}])
+
+
+def _spelled_out(test: Entry) -> tuple[str, Entry]:
+    """The generic test's name, and all that it is given."""
+    if not isinstance(test.value, dict):
+        return test.text(), replace(test, value={})
+    if test["test_name"].is_given:
+        return test["test_name"].text(), test
+    if len(test.value) != 1:
+        raise test.refusal("A test is a name, or one name with its arguments below it. Indent the arguments further.")
+    return next(iter(test.fields().items()))
+
+
+def _use(relations: Relations, kind: str, body: Entry, column: str | None, defaults: Mapping[str, Any]) -> Use:
+    """Before dbt 1.10, arguments and config stood side by side."""
+    given = {key: entry.value for key, entry in body.fields().items()}
+    nested = {section: {k: e.value for k, e in body[section].fields().items()} for section in ("arguments", "config")}
+    given |= nested["arguments"]
+    if "model" in given:
+        raise LeftOut("it names a model of its own")
+    arguments = {key: value for key, value in given.items() if key not in _NOT_ARGUMENTS}
+    config = {**defaults, **{key: value for key, value in given.items() if key in _CONFIG}, **nested["config"]}
+    return Use(kind, replace(body, value=arguments), replace(body, value=config), column, relations.table_of)

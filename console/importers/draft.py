@@ -1,0 +1,119 @@
+"""What an import has gathered: rules by table, and a note for all that was not carried over."""
+
+import json
+import re
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any
+
+from console.definitions.naming import qpi_name
+from console.definitions.qpi import Qpi
+from console.definitions.reading import parse_qpi
+from console.guard.guard import check_expression
+from console.importers.entries import Entry
+from console.model import limits
+from console.model.errors import Invalid
+from console.model.findings import Finding, Level
+
+Data = dict[str, Any]
+"""A rule, or a part of one, in the shape of the YAML."""
+
+_OURS = re.compile(r"\$\{(column|table)\}")
+_TEMPLATE = re.compile(r"\{\{|\{%|\{#|\$\{")
+
+
+class LeftOut(Exception):
+    """Why one check cannot be carried over with its meaning."""
+
+
+@dataclass(frozen=True)
+class Imported:
+    qpis: tuple[Qpi, ...]
+    notes: tuple[Finding, ...]
+    """What was left out, and where a meaning may differ."""
+
+
+class Draft:
+    def __init__(self, tool: str, schema: str | None = None) -> None:
+        self._tool = tool
+        self._schema = schema
+        self._rules: dict[str, dict[str, Data]] = {}
+        self._notes: list[Finding] = []
+
+    def table(self, name: str) -> str:
+        """With the schema that was asked for, unless it has one."""
+        return f"{self._schema}.{name}" if self._schema and "." not in name else name
+
+    def note(self, entry: Entry, message: str) -> None:
+        self._notes.append(Finding(Level.ADVISORY, message, file=entry.document.source, line=entry.line))
+
+    def leave_out(self, entry: Entry, what: str, why: str) -> None:
+        self.note(entry, f"Left out {' '.join(what.split())[:200]}: {why.removesuffix('.')}.")
+
+    @contextmanager
+    def trying(self, entry: Entry, what: str) -> Iterator[None]:
+        """One check that cannot be read or carried over does not stop the others."""
+        try:
+            yield
+        except LeftOut as reason:
+            self.leave_out(entry, what, str(reason))
+        except Invalid as invalid:
+            why = invalid.findings[0].message.removeprefix("rule 1").lstrip(",: ")
+            self.leave_out(entry, what, why[0].lower() + why[1:])
+
+    def add(self, table: str, rules: Iterable[Data]) -> None:
+        """All of one check's rules, or none. The same rule twice counts once."""
+        rules = [{key: value for key, value in rule.items() if value is not None} for rule in rules]
+        for rule in rules:
+            if "name" in rule:
+                rule["name"] = " ".join(rule["name"].split())[: limits.NAME_CHARACTERS - 10]
+            for sql in parse_qpi({"name": "trial", "table": table, "rules": [rule]}).rules[0].user_sql.values():
+                if blocked := [each for each in check_expression(_OURS.sub("x", sql), "") if each.blocks]:
+                    raise LeftOut(f"its SQL is refused. {blocked[0].message}")
+        for rule in rules:
+            self._rules.setdefault(table, {}).setdefault(json.dumps(rule, sort_keys=True), rule)
+
+    def finish(self) -> Imported:
+        qpis, names = [], _Names()
+        for table, rules in self._rules.items():
+            about = {"type": self._tool.lower(), "description": f"Checks on {table}, imported from {self._tool}."}
+            name = names.free(qpi_name(table))
+            qpis.append(parse_qpi({"name": name, **about, "table": table, "rules": _apart(table, rules.values())}))
+        return Imported(tuple(qpis), tuple(dict.fromkeys(self._notes)))
+
+
+class _Names:
+    def __init__(self, reserved: Iterable[str] = ()) -> None:
+        self._last = dict.fromkeys(map(str.casefold, reserved), 1)
+
+    def free(self, wanted: str) -> str:
+        name, key = wanted, wanted.casefold()
+        while name.casefold() in self._last:
+            self._last[key] += 1
+            name = f"{wanted}_{self._last[key]}"
+        self._last[name.casefold()] = 1
+        return name
+
+
+def _apart(table: str, rules: Iterable[Data]) -> list[Data]:
+    """Other tools allow two checks of one name."""
+    rules = list(rules)
+    unnamed = [rule for rule in rules if "name" not in rule]
+    names = _Names(parse_qpi({"name": "trial", "table": table, "rules": unnamed}).rule_names if unnamed else ())
+    return [rule | {"name": names.free(rule["name"])} if "name" in rule else rule for rule in rules]
+
+
+def without_templates(value: Any) -> None:
+    """Jinja and variables are never evaluated, so a check that holds any has no known meaning."""
+    if isinstance(value, dict | list):
+        for item in value.values() if isinstance(value, dict) else value:
+            without_templates(item)
+    elif isinstance(value, str) and _TEMPLATE.search(value):
+        raise LeftOut(f"it holds Jinja or a variable, which is not evaluated ({' '.join(value.split())[:80]})")
+
+
+def only_known(given: Iterable[str], known: Iterable[str]) -> None:
+    """An option that is not understood may change what the check means."""
+    if unknown := sorted(set(given) - set(known)):
+        raise LeftOut(f"`{unknown[0][:80]}` has no counterpart")

@@ -1,0 +1,91 @@
+"""What a contract's schema says of one property."""
+
+from collections.abc import Iterator
+from datetime import datetime
+
+from console.importers import spelling
+from console.importers.draft import Data, Draft, LeftOut
+from console.importers.entries import Entry, first_given
+from console.importers.spelling import COLUMN
+
+_FAMILIES = {"string": "text", "integer": "integer", "number": "number", "boolean": "boolean", "timestamp": "timestamp"}
+_FORMATS = {"email": "email", "uuid": "uuid", "uri": "url", "url": "url", "ipv4": "ipv4"}
+_WITHOUT_RULE = ("timezone", "defaultTimezone")
+"""These, and the format of a number or a time, describe how a value is stored or shown."""
+
+
+def physical_name(element: Entry) -> str:
+    return first_given(element["physicalName"], element["name"]).text()
+
+
+def column_type(field: Entry, has_timestamps: bool) -> str:
+    """The logical type where there is one, since the physical one is that of the producer's engine.
+
+    Until version 3.1, `date` stood for timestamps too.
+    """
+    logical, physical = field["logicalType"].text_or().lower(), field["physicalType"].text_or()
+    if logical == "date":
+        return "timestamp" if "time" in physical.lower() else "date" if physical or has_timestamps else "any"
+    if logical == "string" and physical.lower() in ("uuid", "json", "jsonb"):
+        return "any"
+    return _FAMILIES.get(logical, "any") if logical else physical or "any"
+
+
+def import_property(draft: Draft, table: str, field: Entry) -> None:
+    column = physical_name(field)
+    for key, kind in (("required", "not_null"), ("primaryKey", "not_null"), ("unique", "unique")):
+        with draft.trying(field[key], f"{key} on {table}.{column}"):
+            draft.add(table, [{"kind": kind, "column": column}] if field[key].truth() else [])
+    if field["enum"].is_given:
+        with draft.trying(field["enum"], f"the enum of {table}.{column}"):
+            values = [
+                each["value"].value if isinstance(each.value, dict) else each.value for each in field["enum"].items()
+            ]
+            draft.add(table, [{"kind": "accepted_values", "column": column, "values": values}])
+    options = field["logicalTypeOptions"]
+    for key, entry in options.fields().items():
+        if entry.is_given and key not in _WITHOUT_RULE:
+            with draft.trying(entry, f"{key} on {table}.{column}"):
+                draft.add(table, [rule | {"column": column} for rule in _option(key, options, field)])
+    for key in ("properties", "items", "map"):
+        if field[key].is_given:
+            draft.leave_out(field[key], f"what is nested in {table}.{column}", "rules look at whole columns")
+
+
+def _option(key: str, options: Entry, field: Entry) -> Iterator[Data]:
+    entry = options[key]
+    if key in ("minLength", "maxLength"):
+        yield {"kind": "length", **{s: options[f"{s}Length"].value for s in ("min", "max")}}
+    elif key == "pattern":
+        yield {"kind": "pattern", "regex": spelling.searching(entry.text())}
+    elif key == "format" and entry.text().lower() in _FORMATS:
+        yield {"kind": "format", "format": _FORMATS[entry.text().lower()]}
+    elif key == "format" and field["logicalType"].value != "string":
+        return
+    elif key in ("minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum"):
+        yield from _bounds(options)
+    elif key == "multipleOf" and isinstance(entry.number(), int) and entry.number() > 0:
+        yield {"kind": "expression", "sql": f"{COLUMN} = {entry.number()} * ROUND({COLUMN} / {entry.number()}.0)"}
+    else:
+        raise LeftOut("it has no counterpart")
+
+
+def _bounds(options: Entry) -> Iterator[Data]:
+    """An exclusive bound is a number or, until version 3.1, a flag beside the inclusive one."""
+    inclusive = {}
+    for side, sign in (("min", ">"), ("max", "<")):
+        plain, strict = options[f"{side}imum"], options[f"exclusive{side.capitalize()}imum"]
+        if plain.is_given and strict.value is not True:
+            inclusive[side] = plain.value
+        if (bound := plain if strict.value is True else strict).is_given and bound.value is not False:
+            yield {"kind": "expression", "sql": f"{COLUMN} {sign} {_literal(bound)}"}
+    if inclusive:
+        yield {"kind": "range", **inclusive}
+
+
+def _literal(bound: Entry) -> str:
+    try:
+        datetime.fromisoformat(bound.value)
+    except (TypeError, ValueError):
+        return str(bound.number())
+    return spelling.literal(bound.value)

@@ -1,0 +1,113 @@
+"""A contract's quality rules."""
+
+import re
+
+from console.importers import spelling
+from console.importers.draft import Data, LeftOut, only_known, without_templates
+from console.importers.entries import Entry, first_given
+from console.importers.thresholds import ANY, COUNTS, Threshold, Values, between, both, compared, outside
+
+_OPERATORS = {
+    "mustBe": "=",
+    "mustNotBe": "!=",
+    "mustBeGreaterThan": ">",
+    "mustBeGreaterOrEqualTo": ">=",
+    "mustBeLessThan": "<",
+    "mustBeLessOrEqualTo": "<=",
+}
+_BEFORE_3_1 = {"duplicateCount": "duplicateValues", "validValues": "invalidValues", "nullCheck": "nullValues"}
+_PLACEHOLDER = re.compile(r"\$?\{(object|table|model|property|column|field)\}")
+
+
+def title(quality: Entry) -> str:
+    keys = ("name", "id", "metric", "rule", "description", "type")
+    return first_given(*(quality[key] for key in keys)).text_or("without a name")
+
+
+def quality_rules(quality: Entry, column: str | None, columns: dict[str, str]) -> list[Data]:
+    """`columns` gives each property's physical name."""
+    kind = quality["type"].text_or("sql" if quality["query"].is_given else "library").lower()
+    if kind not in ("library", "sql"):
+        raise LeftOut("it is only text" if kind == "text" else "it is written for another engine")
+    name = first_given(quality["name"], quality["id"]).text_or()
+    rules = [_query(quality, column)] if kind == "sql" else _library(quality, column, columns)
+    return [rule | ({"name": name} if name else {}) for rule in rules]
+
+
+def _threshold(quality: Entry, default: Values | None = None) -> Threshold:
+    only_known((key for key in quality.fields() if key.startswith("must")), [*_OPERATORS, *_RANGES])
+    limits = [compared(sign, _number(quality[key])) for key, sign in _OPERATORS.items() if quality[key].is_given]
+    limits += [turn(_range(quality[key])) for key, turn in _RANGES.items() if quality[key].is_given]
+    if not limits and not default:
+        raise LeftOut("it has no threshold, such as mustBe: 0")
+    good = ANY if limits else default or ANY
+    for limit in limits:
+        good = both(good, limit)
+    only_warns = quality["severity"].text_or().lower() in ("info", "warn", "warning")
+    return Threshold(no_warning=good) if only_warns else Threshold(good)
+
+
+def _number(entry: Entry) -> float:
+    return int(entry.value) if isinstance(entry.value, bool) else entry.number()
+
+
+def _range(entry: Entry) -> Values:
+    """The standard defines it as greater than the one and less than the other."""
+    if len(ends := [end.number() for end in entry.items()]) != 2:
+        raise LeftOut("a range is a list of two numbers")
+    return between(min(ends), max(ends), open_low=True, open_high=True)
+
+
+_RANGES = {"mustBeBetween": tuple, "mustNotBeBetween": outside}
+
+
+def _query(quality: Entry, column: str | None) -> Data:
+    def name_for(match: re.Match[str]) -> str:
+        if match[1] in ("object", "table", "model"):
+            return "${table}"
+        if not column:
+            raise LeftOut(f"it uses {match[0]}, but is not on a property")
+        return spelling.identifier(column)
+
+    query = quality["query"].text()
+    without_templates(_PLACEHOLDER.sub("", query))
+    sql = spelling.scalar(_PLACEHOLDER.sub(name_for, query))
+    return {"name": f"query_{column or 'table'}", "kind": "metric", "sql": sql, **_threshold(quality).on_number()}
+
+
+def _library(quality: Entry, column: str | None, columns: dict[str, str]) -> list[Data]:
+    given = first_given(quality["rule"], quality["metric"]).text()
+    metric, arguments, unit = _BEFORE_3_1.get(given, given), quality["arguments"], quality["unit"].text_or("rows")
+    if unit not in ("rows", "percent") or (metric == "rowCount" and unit != "rows"):
+        raise LeftOut(f"the unit {unit[:80]} has no counterpart")
+    if metric == "rowCount":
+        return [{"kind": "row_count", **_threshold(quality).on_number(COUNTS)}]
+    if metric == "duplicateValues":
+        only_known(arguments.fields(), ["properties"])
+        names = [columns.get(entry.text(), entry.text()) for entry in arguments["properties"].items()]
+        rules = [{"kind": "unique", **(spelling.key(names) if names else {"column": column})}]
+    elif metric not in ("nullValues", "missingValues", "invalidValues"):
+        raise LeftOut(f"the metric {metric[:80]} is not in the standard")
+    elif not column:
+        raise LeftOut(f"{metric} belongs on a property")
+    else:
+        rules = [rule | {"column": column} for rule in _on_values(metric, quality)]
+    threshold = _threshold(quality, between(0, 0) if given in ("validValues", "nullCheck") else None)
+    if len(rules) > 1 and not threshold.is_all_or_nothing(percent=unit == "percent"):
+        raise LeftOut("a list and a pattern cannot be counted together. Split it")
+    return [rule | threshold.on_bad_rows(percent=unit == "percent") for rule in rules]
+
+
+def _on_values(metric: str, quality: Entry) -> list[Data]:
+    arguments = quality["arguments"]
+    only_known(arguments.fields(), ["validValues", "pattern"] if metric == "invalidValues" else [metric])
+    if metric == "missingValues" and arguments[metric].is_given:
+        return [{"kind": "rejected_values", "values": arguments[metric].scalars()}]
+    if metric != "invalidValues":
+        return [{"kind": "not_null", "blank_is_null": metric == "missingValues" or None}]
+    values, pattern = (first_given(arguments[key], quality[key]) for key in ("validValues", "pattern"))
+    rules: list[Data] = [{"kind": "accepted_values", "values": values.scalars()}] if values.is_given else []
+    rules += [{"kind": "pattern", "regex": spelling.searching(pattern.text())}] if pattern.is_given else []
+    if not rules:
+        raise LeftOut("it has no validValues or pattern")
+    return rules

@@ -1,0 +1,97 @@
+"""Other tools' thresholds, as `pass` and `warn`. They say what is good or what is bad; a limit says what is good."""
+
+from dataclasses import dataclass
+from math import inf
+
+from console.importers.draft import Data, LeftOut
+from console.judging.limits import exactly
+
+Edge = tuple[float, int]
+"""A number, and whether the edge is on it (0), just above it (1) or just below it (-1)."""
+Span = tuple[Edge, Edge]
+Values = tuple[Span, ...]
+"""In order, and apart."""
+
+_LOWEST, _HIGHEST = (-inf, 0), (inf, 0)
+ANY: Values = ((_LOWEST, _HIGHEST),)
+COUNTS: Values = (((0, 0), _HIGHEST),)
+PERCENTS: Values = (((0, 0), (100, 0)),)
+
+
+def between(low: float, high: float, *, open_low: bool = False, open_high: bool = False) -> Values:
+    return (((low, int(open_low)), (high, -int(open_high))),)
+
+
+def compared(operator: str, number: float) -> Values:
+    """The values for which `value <operator> number` holds."""
+    if operator in ("!=", "<>"):
+        return outside(between(number, number))
+    low, high = -inf if "<" in operator else number, inf if ">" in operator else number
+    return between(low, high, open_low=operator == ">", open_high=operator == "<")
+
+
+def outside(values: Values) -> Values:
+    lows = [_LOWEST, *((number, side + 1) for _, (number, side) in values)]
+    highs = [*((number, side - 1) for (number, side), _ in values), _HIGHEST]
+    return tuple((low, high) for low, high in zip(lows, highs, strict=True) if low <= high)
+
+
+def both(first: Values, second: Values) -> Values:
+    spans = ((max(one[0], other[0]), min(one[1], other[1])) for one in first for other in second)
+    return tuple((low, high) for low, high in spans if low <= high)
+
+
+@dataclass(frozen=True)
+class Threshold:
+    """The values that do not fail, and those that do not warn."""
+
+    no_fail: Values = ANY
+    no_warning: Values = ANY
+
+    def on_number(self, possible: Values = ANY) -> Data:
+        tolerated = both(self.no_fail, possible)
+        good = both(self.no_warning, tolerated)
+        if good == tolerated:
+            return {"pass": _limit(good, possible)}
+        if tolerated == possible:
+            return {"pass": _limit(good, possible), "on_fail": "warn"}
+        return {"pass": _limit(good, possible), "warn": _limit(tolerated, possible)}
+
+    def on_bad_rows(self, *, percent: bool = False) -> Data:
+        """For a row rule, when the threshold is on the count, or the percentage, of bad rows."""
+        if self.is_all_or_nothing(percent=percent):
+            return {} if both(self.no_fail, COUNTS) != COUNTS else {"on_fail": "warn"}
+        if percent:
+            return Threshold(_the_rest(self.no_fail), _the_rest(self.no_warning)).on_number(PERCENTS)
+        return {"measure": "failed_rows", **self.on_number(COUNTS)}
+
+    def is_all_or_nothing(self, *, percent: bool = False) -> bool:
+        """Whether all that matters is that there is a bad row, so that any way of counting them agrees."""
+        limits = self.on_number(PERCENTS if percent else COUNTS)
+        none_allowed = [{"at_most": 0}] if percent else [{"at_most": 0}, {"less_than": 1}]
+        return limits["pass"] in none_allowed and "warn" not in limits
+
+
+NO_BAD_ROW = Threshold(no_fail=between(0, 0))
+
+
+def _the_rest(values: Values) -> Values:
+    def mirrored(edge: Edge) -> Edge:
+        rest = 100 - exactly(edge[0])
+        return int(rest) if rest.denominator == 1 else float(rest), -edge[1]
+
+    return tuple((mirrored(high), mirrored(low)) for low, high in reversed(both(values, PERCENTS)))
+
+
+def _limit(values: Values, possible: Values) -> Data:
+    if len(values) != 1:
+        raise LeftOut("its good values are not one range" if values else "no value could meet its threshold")
+    (low, high), (lowest, highest) = values[0], possible[0]
+    has_high = high != highest
+    has_low = low != lowest or not has_high
+    if has_low and low == _LOWEST:
+        raise LeftOut("it has no threshold")
+    if has_low and has_high and not low[1] and not high[1]:
+        return {"between": [low[0], high[0]]}
+    lower = {"more_than" if low[1] else "at_least": low[0]} if has_low else {}
+    return lower | ({"less_than" if high[1] else "at_most": high[0]} if has_high else {})

@@ -1,0 +1,6 @@
+name: shop
+profile: shop
+data_tests:
+  shop:
+    staging:
+      +severity: warn
