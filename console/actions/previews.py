@@ -5,12 +5,15 @@ from dataclasses import dataclass, replace
 from datetime import date, datetime
 
 from console.checking import backtest as backtesting
-from console.checking import browsing, constraints, planning
+from console.checking import constraints, planning
 from console.checking.check import check
 from console.checking.job import Job
 from console.checking.precheck import check_selection, precheck
+from console.checking.reader import open_reader
+from console.checking.targets import Source, sources
 from console.context import Context
 from console.definitions.qpi import Qpi
+from console.definitions.reading import parse_qpi
 from console.model.columns import Column, Table
 from console.model.errors import CheckError, Invalid
 from console.model.people import Actor
@@ -20,6 +23,7 @@ from console.store import audit, qpis
 from console.worker.execution import job_for
 
 _TEST_SECONDS = 15
+_BROWSE_SECONDS = 60
 
 
 @dataclass(frozen=True)
@@ -65,7 +69,8 @@ def hard_rules(context: Context, actor: Actor, qpi: Qpi) -> list[constraints.Har
 
 def tables(context: Context, actor: Actor, warehouse: str) -> list[Table]:
     require(context, actor, Permission.QUERY)
-    return list(browsing.tables(context.warehouses, warehouse))
+    with context.warehouses.open(warehouse, timeout_seconds=_BROWSE_SECONDS) as session:
+        return session.tables()
 
 
 def columns(
@@ -73,7 +78,17 @@ def columns(
 ) -> tuple[Column, ...]:
     """Of a table, or of a query once it has passed the guard."""
     require(context, actor, Permission.QUERY)
-    return tuple(browsing.columns(context.warehouses, warehouse, table=table, query=query))
+    dataset: dict[str, object] = {"table": table} if query is None else {"query": query}
+    if query and "_bound}}}" in query:
+        dataset["incremental"] = {"column": "unknown"}  # the bounds are stood in for, so its column does not matter
+    qpi = parse_qpi({"name": "dataset", "warehouse": warehouse, **dataset, "rules": [{"kind": "row_count"}]})
+    job = Job(qpi, context.warehouses, context.clock())
+    if findings := [finding for finding in precheck(qpi, job.library, context.settings) if finding.blocks]:
+        raise Invalid(replace(finding, qpi=None) for finding in findings)
+    with open_reader(job, seconds=_BROWSE_SECONDS) as reader:
+        [source] = sources(job, reader)
+    assert isinstance(source, Source)
+    return source.dataset.columns
 
 
 def try_connection(context: Context, actor: Actor, warehouse: str) -> ConnectionTest:

@@ -1,0 +1,154 @@
+"""Every QPI as a card, grouped by type, with the open panel directly below its card's row."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+
+import streamlit as st
+
+from console.model.wording import count
+from console.permissions import Permission, may
+from console.ui import session
+from console.ui.admin.cards import card
+from console.ui.admin.paging import page_of
+from console.ui.admin.panels import open_panel
+from console.ui.admin.workspace import NEW, Panel, Workspace, workspace
+from console.ui.builder.controls import fold
+from console.ui.feedback import reported
+from console.ui.text import literal
+from console.views.definitions import Listing, listings
+from console.views.filters import Filter
+
+CARDS_IN_A_ROW = 3
+CARDS_ON_A_PAGE = 12
+TYPES_ON_A_PAGE = 20
+_OPEN_CARDS = 24
+"""Types start open until so many cards are in view."""
+
+
+def definitions_section() -> None:
+    work, is_admin = workspace(), may(session.context(), session.actor(), Permission.EDIT)
+    everything = listings(session.context(), session.actor())
+    with reported():
+        _follow_link(work, is_admin)
+    if not everything:
+        _welcome(work, is_admin)
+        return
+    _keep_up(work, everything, is_admin)
+    if work.alone:
+        if st.button("All QPIs", icon=":material/arrow_back:", type="tertiary"):
+            work.open(None)
+            st.rerun()
+        open_panel(work)
+        return
+    shown = _toolbar(work, everything, is_admin)
+    if work.panel is Panel.WATCH:
+        open_panel(work)
+    _groups(work, shown, is_admin)
+
+
+def _follow_link(work: Workspace, is_admin: bool) -> None:
+    """A link is followed once. For somebody who has yet to sign in, it stays in the address."""
+    asked = {key: st.query_params[key] for key in ("edit", "run", "table", "warehouse") if key in st.query_params}
+    if not is_admin:
+        return
+    for key in asked:
+        del st.query_params[key]
+    if "edit" in asked:
+        work.edit(asked["edit"], alone=True)
+    elif "run" in asked:
+        work.open(Panel.RUN, asked["run"], alone=True)
+    elif asked:
+        work.start(asked.get("table"), asked.get("warehouse"))
+
+
+def _welcome(work: Workspace, is_admin: bool) -> None:
+    if not is_admin:
+        st.info("There are no QPIs yet. An admin can build the first one here.")
+        return
+    if not work.draft:
+        work.start()
+    st.markdown("**Build your first check.** Pick a table, take the suggested rules, then press **Save and run**.")
+    open_panel(work)
+
+
+def _keep_up(work: Workspace, everything: Sequence[Listing], is_admin: bool) -> None:
+    """With what has happened since the panel was opened: a change of role, or of the QPI."""
+    if not is_admin and work.panel not in (None, Panel.VIEW):
+        work.open(None)
+    if not (draft := work.draft) or draft.is_new:
+        return
+    stored = next((each for each in everything if each.name == draft.data["name"]), None)
+    if not draft.is_changed and not stored:
+        work.open(None)
+    elif not draft.is_changed and stored and stored.etag != draft.etag:
+        work.edit(stored.name, alone=work.alone)
+    elif stored:
+        place = stored.type, stored.sort_order
+        work.alone |= draft.notes.setdefault("card", place) != place  # a save has moved its card away
+    else:
+        work.alone = True
+
+
+def _toolbar(work: Workspace, everything: list[Listing], is_admin: bool) -> list[Listing]:
+    types = sorted({each.type for each in everything}, key=str.casefold)
+    with st.container(horizontal=True, vertical_alignment="center"):
+        search = st.text_input(
+            "Search",
+            type="search",
+            live=True,
+            key="search",
+            placeholder=f"Search {count(len(everything), 'QPI')} by name or description",
+            label_visibility="collapsed",
+            persist_state="page",
+        )
+        chosen = st.multiselect(
+            "Types", types, key="types", placeholder="All types", label_visibility="collapsed", persist_state="page"
+        )
+        if is_admin and st.button("Watch a table", icon=":material/visibility:"):
+            work.open(Panel.WATCH)
+        label = "Go on with the new QPI" if NEW in work.unsaved else "New QPI"
+        if is_admin and st.button(label, icon=":material/add:", type="primary", key="new"):
+            work.start()
+            st.rerun()
+    if not search.strip() and not chosen:
+        return everything
+    return listings(session.context(), session.actor(), Filter(types=chosen, search=search))
+
+
+def _groups(work: Workspace, shown: Sequence[Listing], is_admin: bool) -> None:
+    if not shown:
+        st.info("No QPI matches. Clear the search or the type filter.")
+    by_type: dict[str, list[Listing]] = defaultdict(list)
+    for each in shown:
+        by_type[each.type].append(each)
+    in_view = 0
+    for name in page_of(sorted(by_type, key=str.casefold), TYPES_ON_A_PAGE, "types page"):
+        members = by_type[name]
+        in_view += min(len(members), CARDS_ON_A_PAGE)
+        label = f"**{literal(name)}** &ensp; :gray[{count(len(members), 'QPI')}]"
+        key = f"type {name} {st.session_state.get('search', '')}"  # a new search opens what it finds
+        if (group := fold(label, key, expanded=in_view <= _OPEN_CARDS)).open:
+            with group:
+                _group(work, name, members, is_admin)
+
+
+def _group(work: Workspace, name: str, members: Sequence[Listing], is_admin: bool) -> None:
+    cards = st.container()
+    with st.container(horizontal=True, vertical_alignment="center"):
+        if is_admin and st.button(
+            "Run the whole type", icon=":material/fast_forward:", type="tertiary", key=f"all {name}"
+        ):
+            work.open(Panel.RUN_TYPE, name)
+            st.rerun()
+        st.space("stretch")
+        page = page_of(members, CARDS_ON_A_PAGE, f"page {name}")
+    with cards:
+        for start in range(0, len(page), CARDS_IN_A_ROW):
+            row = page[start : start + CARDS_IN_A_ROW]
+            for column, each in zip(st.columns(CARDS_IN_A_ROW), row, strict=False):
+                with column:
+                    card(work, each, is_admin)
+            if work.panel not in (None, Panel.RUN_TYPE) and work.subject in [each.name for each in row]:
+                open_panel(work)
+    if (work.panel, work.subject) == (Panel.RUN_TYPE, name):
+        open_panel(work)

@@ -1,0 +1,154 @@
+"""A model's fields as widgets. The type picks the widget and the docstring is its help, so a new field needs no code."""
+
+from collections.abc import Callable, Iterable
+from typing import Any
+
+import streamlit as st
+from pydantic import BaseModel
+
+from console.model.columns import Family
+from console.rules.kinds.metrics import Metric
+from console.rules.rule import Learn
+from console.rules.scope import Batch
+from console.ui.builder import controls, offers
+from console.ui.builder.draft import Place
+from console.ui.builder.labels import choice_label, example_of, label_of
+from console.ui.builder.shapes import Field, Shape, fields_of
+from console.ui.builder.spelling import read_number, read_values, spell, spell_values
+from console.ui.text import literal
+
+_ANY_TYPE = "any"
+_TYPES = (_ANY_TYPE, *(family.value for family in Family if family is not Family.OTHER))
+_FULL_WIDTH = (Shape.SQL, Shape.VALUES, Shape.COLUMN_TYPES, Shape.SECTION)
+_ONLY_IF: list[tuple[type[BaseModel], str, Callable[[Place], object]]] = [
+    (Metric, "percentile", lambda place: (place / "function").value == "percentile"),
+    (Metric, "sql", lambda place: not (place / "function").value),
+    (Learn, "k", lambda place: (place / "method").value == "zscore"),
+    (Learn, "last", lambda place: (place / "method").value == "zscore"),
+    (Batch, "lag", lambda place: (place / "grain").value),
+]
+"""Fields that mean nothing until another is set, and stay off the form until then."""
+
+
+def draw_fields(place: Place, model: type[BaseModel], keys: Iterable[str] | None = None) -> None:
+    """Short inputs side by side, then wide ones, then ticks."""
+    known = fields_of(model)
+    fields = [known[key] for key in (known if keys is None else keys) if key in known and _applies(place, model, key)]
+    if short := [field for field in fields if field.shape not in (*_FULL_WIDTH, Shape.FLAG)]:
+        with st.grid(4 if len(short) == 4 else 3):
+            for field in short:
+                draw_field(place / field.key, field)
+    for field in fields:
+        if field.shape in _FULL_WIDTH:
+            draw_field(place / field.key, field)
+    if flags := [field for field in fields if field.shape is Shape.FLAG]:
+        with st.container(horizontal=True, gap="medium"):
+            for field in flags:
+                draw_field(place / field.key, field)
+
+
+def draw_field(place: Place, field: Field, **options: Any) -> None:
+    _WIDGETS[field.shape](place, field, {"label": label_of(field.key), "help": field.help, **options})
+
+
+def column_type(place: Place, name: str) -> str:
+    """The family of one of the dataset's columns, as a schema rule spells it."""
+    family = next((column.family for column in offers.known_columns(place.draft) if column.name == name), None)
+    return family.value if family and family.value in _TYPES else _ANY_TYPE
+
+
+def _applies(place: Place, model: type[BaseModel], key: str) -> bool:
+    tests = [test for owner, name, test in _ONLY_IF if name == key and issubclass(model, owner)]
+    return (place / key).value is not None or all(test(place) for test in tests)
+
+
+def _hint(field: Field) -> str | None:
+    return spell(field.default) or example_of(field.key)
+
+
+def _flag(place: Place, field: Field, options: dict[str, Any]) -> None:
+    controls.flag(place, default=field.default, **options)
+
+
+def _choice(place: Place, field: Field, options: dict[str, Any]) -> None:
+    options = {"placeholder": "Choose one" if field.required else "Not set", "format_func": choice_label, **options}
+    if field.shape is Shape.CHOICE_OR_NUMBER:
+        options |= {"accept_new_options": True, "read": read_number}
+    controls.one_of(place, offered=field.choices, default=field.default, **options)
+
+
+def _number(place: Place, field: Field, options: dict[str, Any]) -> None:
+    controls.number(place, **{"placeholder": _hint(field), **options})
+
+
+def _text(place: Place, field: Field, options: dict[str, Any]) -> None:
+    if (offered := offers.offered(place)) is None:
+        controls.text(place, **{"placeholder": _hint(field), **options})
+    else:
+        options = {"placeholder": "Choose or type", "accept_new_options": True, **options}
+        controls.one_of(place, offered=offered, default=field.default, **options)
+
+
+def _sql(place: Place, field: Field, options: dict[str, Any]) -> None:
+    controls.text(place, **{"placeholder": _hint(field), "height": 68, **options})
+
+
+def _choices(place: Place, field: Field, options: dict[str, Any]) -> None:
+    controls.some_of(place, offered=field.choices, format_func=choice_label, placeholder="Not set", **options)
+
+
+def _names(place: Place, field: Field, options: dict[str, Any]) -> None:
+    hint = example_of(field.key) or "Choose or type"
+    controls.some_of(place, offered=offers.offered(place) or (), accept_new_options=True, placeholder=hint, **options)
+
+
+def _values(place: Place, field: Field, options: dict[str, Any]) -> None:
+    shown = spell_values(place.value)
+    st.text_area(**controls.bound(place.key, shown, lambda typed: place.put(read_values(typed))), **options)
+    if "," in shown and "\n" not in shown:
+        st.warning("This is one value with a comma in it. To list several, put each on a line of its own.")
+
+
+def _column_types(place: Place, field: Field, options: dict[str, Any]) -> None:
+    def write(names: list[str]) -> None:
+        place.put({name: (place.value or {}).get(name, column_type(place, name)) for name in names} or None)
+
+    names = list(place.value or ())
+    offered = list(dict.fromkeys([*(offers.offered(place) or ()), *names]))
+    st.multiselect(options=offered, accept_new_options=True, **controls.bound(place.key, names, write), **options)
+    with st.grid(4):
+        for name in names:
+            each = place / name
+            tied = controls.bound(each.key, each.value or _ANY_TYPE, each.put)
+            st.selectbox(
+                literal(name), dict.fromkeys([*_TYPES, each.value or _ANY_TYPE]), accept_new_options=True, **tied
+            )
+
+
+def _section(place: Place, field: Field, options: dict[str, Any]) -> None:
+    assert field.model
+    if field.required:
+        st.caption(field.help)
+    elif field.default is None:
+        is_on = place.value is not None
+        tied = controls.bound(place.key, is_on, lambda on: place.bring_back({}) if on else place.set_aside())
+        st.toggle(**tied, **options)
+        if not is_on:
+            return
+    draw_fields(place, field.model, sorted(fields_of(field.model), key=lambda key: key != "table"))
+
+
+_WIDGETS: dict[Shape, Callable[[Place, Field, dict[str, Any]], None]] = {
+    Shape.FLAG: _flag,
+    Shape.CHOICE: _choice,
+    Shape.CHOICE_OR_NUMBER: _choice,
+    Shape.NUMBER: _number,
+    Shape.TEXT: _text,
+    Shape.SQL: _sql,
+    Shape.CHOICES: _choices,
+    Shape.NAMES: _names,
+    Shape.VALUES: _values,
+    Shape.COLUMN_TYPES: _column_types,
+    Shape.SECTION: _section,
+}
+"""A limit has none here: `pass` and `warn` are drawn together, by `thresholds`."""

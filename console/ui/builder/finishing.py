@@ -1,0 +1,159 @@
+"""The foot of the form: the pre-check, trying the check, and saving it."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any
+
+import streamlit as st
+
+from console.actions import definitions, previews, runs
+from console.definitions.qpi import Qpi
+from console.model.errors import Invalid, QpiError
+from console.model.findings import Finding, blocking
+from console.store.differences import difference
+from console.ui import session
+from console.ui.builder.draft import Draft
+from console.ui.builder.modes import Mode, mode_of
+from console.ui.builder.moments import as_of_input, read_as_of
+from console.ui.builder.previews import generated_sql, show_backtest, show_trial
+from console.ui.builder.run_report import run_report
+from console.ui.feedback import reported, show_error, show_findings
+from console.ui.links import qpi_link
+from console.views.definitions import definition
+
+Show = Callable[[], object]
+
+
+@dataclass(frozen=True)
+class Answer:
+    """What a button brought. It is shown only while the draft is the one that it is about."""
+
+    version: str
+    show: Show
+
+
+def finishing(draft: Draft, close: Callable[[], object]) -> None:
+    mode = mode_of(draft)
+    above, findings_box = st.container(), st.empty()
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        runnable = mode is not Mode.EXTERNAL
+        as_of = as_of_input(f"{draft.id}.as_of") if runnable else ""
+        pressed = [
+            work
+            for label, work, offered, look in _buttons(draft, runnable)
+            if offered and st.button(label, key=f"{draft.id}.{label}", **look)
+        ]
+        st.space("stretch")
+        if st.button("Discard changes" if draft.is_changed else "Close", type="tertiary", key=f"{draft.id}.close"):
+            close()
+    if runnable:
+        with above:
+            generated_sql(draft, as_of)
+    draft.notes["attempted"] = draft.notes.get("attempted") or bool(pressed)
+    with findings_box.container(), reported():
+        show_findings(_findings(draft, mode))
+    if pressed:
+        _press(draft, pressed[0], as_of)
+    if (answer := draft.notes.get("answer")) and answer.version == draft.version:
+        with reported():
+            answer.show()
+
+
+Work = Callable[[Draft, Qpi, str], Show]
+
+
+def _buttons(draft: Draft, runnable: bool) -> list[tuple[str, Work, bool, dict[str, Any]]]:
+    return [
+        ("Try it", _try, runnable, {"icon": ":material/science:"}),
+        ("Backtest", _backtest, bool(draft.data.get("batch")), {"icon": ":material/history:"}),
+        ("Save", _save, True, {"icon": ":material/save:", "type": "secondary" if runnable else "primary"}),
+        ("Save and run", _save_and_run, runnable, {"icon": ":material/play_arrow:", "type": "primary"}),
+    ]
+
+
+def _findings(draft: Draft, mode: Mode) -> list[Finding]:
+    """What is merely unfinished is left unsaid until a button is pressed."""
+    if isinstance(qpi := draft.parsed(), Invalid):
+        found = _first_steps(draft, mode) or list(qpi.findings) if draft.notes["attempted"] else []
+    else:
+        checked = draft.recall(
+            "findings", draft.version, lambda: definitions.precheck(session.context(), session.actor(), qpi)
+        )
+        if isinstance(checked, QpiError):
+            raise checked
+        found = checked
+    return [replace(finding, qpi=None) for finding in found]
+
+
+def _first_steps(draft: Draft, mode: Mode) -> list[Finding]:
+    """The reader's words for these speak of YAML keys, which somebody new has not met."""
+    data, is_guided = draft.data, mode is Mode.GUIDED
+    lacking = {
+        "Choose a table, a query or a tag.": is_guided and not any(map(data.get, ("table", "query", "tag"))),
+        "Add at least one rule.": is_guided and not draft.rules,
+        "Write the probe's SQL.": mode is Mode.ADVANCED and not data.get("sql"),
+        "Give the QPI a name.": not data.get("name"),
+    }
+    return [blocking(step) for step, is_lacking in lacking.items() if is_lacking]
+
+
+def _press(draft: Draft, work: Work, as_of: str) -> None:
+    show: Show = partial(st.caption, "Nothing was saved or sent. Mend the blocking findings above.")
+    try:
+        if not isinstance(qpi := draft.parsed(), Invalid):
+            with st.spinner("Working…", show_time=True):
+                show = work(draft, qpi, as_of)
+    except Invalid:
+        draft.forget()  # the store may have changed since the pre-check that is shown
+    except definitions.Outdated as error:
+        show = partial(_show_conflict, draft, error)
+    except QpiError as error:
+        show = partial(show_error, error)
+    draft.notes["answer"] = Answer(draft.version, show)
+    if work in (_save, _save_and_run):
+        st.rerun()
+
+
+def _try(draft: Draft, qpi: Qpi, as_of: str) -> Show:
+    return partial(show_trial, previews.try_qpi(session.context(), session.actor(), qpi, at=read_as_of(as_of)))
+
+
+def _backtest(draft: Draft, qpi: Qpi, as_of: str) -> Show:
+    last = (time := read_as_of(as_of)) and time.astimezone(qpi.zone).date()
+    return partial(show_backtest, draft, previews.backtest(session.context(), session.actor(), qpi, last=last))
+
+
+def _save(draft: Draft, qpi: Qpi, as_of: str) -> Show:
+    saved = definitions.save(session.context(), session.actor(), qpi, draft.etag or definitions.NEW)
+    draft.saved_as(qpi, saved.etag)
+    said = f"Saved {qpi_link(saved.name)}." if saved.changed else f"Nothing has changed in {qpi_link(saved.name)}."
+    return partial(st.success, said, icon=":material/check_circle:")
+
+
+def _save_and_run(draft: Draft, qpi: Qpi, as_of: str) -> Show:
+    request = runs.Request([qpi.name], at=read_as_of(as_of))
+    _save(draft, qpi, as_of)
+    try:
+        outcome: Show = partial(run_report, runs.start_runs(session.context(), session.actor(), request))
+    except QpiError as error:
+        outcome = partial(show_error, error)
+
+    def show() -> None:
+        st.caption(f":green[:material/check_circle:] Saved {qpi_link(qpi.name)}.")
+        outcome()
+
+    return show
+
+
+def _show_conflict(draft: Draft, error: QpiError) -> None:
+    show_error(error)
+    if draft.is_new:
+        return
+    theirs = definition(session.context(), session.actor(), draft.data["name"])
+    for whose, data in (("Their change", theirs.data), ("Yours, which is still in the form", draft.data)):
+        st.caption(whose)
+        st.code(difference(draft.original, data) or "No change.", "diff", wrap_lines=True)
+    if st.button("Discard mine and open theirs", key=f"{draft.id}.reload"):
+        draft.reopen(theirs.data, theirs.etag)
+        st.rerun()

@@ -1,0 +1,150 @@
+"""The check itself, guided, as raw SQL or from another tool, and the way from one to another."""
+
+from enum import StrEnum
+
+import streamlit as st
+
+from console.actions import previews
+from console.definitions.qpi import Qpi
+from console.model.errors import Invalid, QpiError
+from console.ui import session
+from console.ui.builder import controls, dataset
+from console.ui.builder.draft import Draft
+from console.ui.builder.fields import draw_field
+from console.ui.builder.rule_list import rule_adder, rule_list
+from console.ui.builder.shapes import fields_of
+from console.ui.builder.starters import starters
+from console.ui.feedback import show_error
+from console.ui.text import literal
+
+
+class Mode(StrEnum):
+    GUIDED = "Guided"
+    ADVANCED = "Advanced"
+    EXTERNAL = "External"
+
+
+_KEYS = {
+    Mode.GUIDED: (
+        *("rules", "query", "tag", *dataset.ROWS),
+        *("key", "strategy", "pass", "warn", "on_empty", "records", "profile"),
+    ),
+    Mode.ADVANCED: ("sql",),
+    Mode.EXTERNAL: ("external",),
+}
+_CONTRACT = """**The probe contract**
+
+One `SELECT`, ending in `;`. Its first row gives, by position:
+1. `test`: 1 for Pass, 0 for Fail
+2. `message`: what a reader should know
+3. `value`: the number to chart
+
+It can only read. `{{{run_time}}}` is the run's time."""
+_EXAMPLE = """SELECT
+  CASE WHEN COUNT(*) = 0
+    THEN 1 ELSE 0 END AS test,
+  'Orders with no customer' AS message,
+  COUNT(*) AS value
+FROM orders
+WHERE customer_id IS NULL;"""
+
+
+def mode_of(draft: Draft) -> Mode:
+    if draft.data.get("sql") is not None:
+        return Mode.ADVANCED
+    return Mode.EXTERNAL if draft.data.get("external") else Mode(draft.notes.get("mode", Mode.GUIDED))
+
+
+def check_section(draft: Draft) -> None:
+    mode = draft.notes["mode"] = mode_of(draft)
+    with st.container(horizontal=True, vertical_alignment="center", horizontal_alignment="distribute"):
+        st.subheader("The check", anchor=False, width="content")
+        controls.switch(
+            f"{draft.id}.mode",
+            "How it is written",
+            [each.value for each in Mode],
+            mode.value,
+            lambda wanted: draft.notes.update(wanted=Mode(wanted)),
+            label_visibility="collapsed",
+        )
+    if wanted := draft.notes.get("wanted"):
+        _ask_or_switch(draft, mode, wanted)
+    {Mode.GUIDED: _guided, Mode.ADVANCED: _advanced, Mode.EXTERNAL: _external}[mode](draft)
+
+
+def _guided(draft: Draft) -> None:
+    dataset.dataset_picker(draft)
+    if draft.rules or any(draft.data.get(key) for key in dataset.SOURCES):
+        dataset.rows_picker(draft)
+        with st.container(gap="xsmall"):
+            rule_list(draft)
+        starters(draft)
+        if not draft.notes.get("starter") or not draft.data.get("table"):
+            rule_adder(draft)
+
+
+def _advanced(draft: Draft) -> None:
+    if lost := draft.notes.get("lost"):
+        st.warning("\n".join(f"- {literal(each)}" for each in lost), title="What a probe cannot keep")
+    editor, guide = st.columns([2, 1], gap="medium")
+    with editor:
+        dataset.warehouse_picker(draft)
+        draw_field(draft.at("sql"), fields_of(Qpi)["sql"], label="Probe SQL", height=340, placeholder="SELECT …;")
+    guide.caption(_CONTRACT)
+    guide.code(_EXAMPLE, "sql")
+
+
+def _external(draft: Draft) -> None:
+    st.info(
+        "Another tool posts this QPI's results, to `/api/v1/results`. They share the Monitor, the gate and the alerts."
+    )
+
+
+def _ask_or_switch(draft: Draft, mode: Mode, wanted: Mode) -> None:
+    if mode is Mode.GUIDED and wanted is Mode.ADVANCED and draft.rules:
+        _hand_over(draft)
+    elif mode is Mode.ADVANCED and draft.data.get("sql") not in (None, draft.notes.get("handed over")):
+        instead = "the rules as you left them" if ("rules",) in draft.aside else "rules that you build afresh"
+        st.warning(f"Your hand-written SQL will be replaced{f' by {instead}' if wanted is Mode.GUIDED else ''}.")
+        _confirm(draft, wanted, "Replace my SQL", "Keep my SQL")
+    else:
+        _switch(draft, wanted)
+
+
+def _hand_over(draft: Draft) -> None:
+    qpi = draft.parsed()
+    probe = qpi if isinstance(qpi, Invalid) else draft.recall("probe", draft.version, lambda: _as_probe(qpi))
+    if isinstance(probe, QpiError):
+        st.markdown("**These rules cannot be handed over as a probe.**")
+        show_error(probe)
+        _confirm(draft, Mode.ADVANCED, "Start an empty probe", "Keep the rules")
+    else:
+        _switch(draft, Mode.ADVANCED, *probe)
+
+
+def _as_probe(qpi: Qpi) -> tuple[str, list[str]]:
+    probe = previews.as_probe(session.context(), session.actor(), qpi)
+    return probe.sql, list(probe.lost)
+
+
+def _confirm(draft: Draft, wanted: Mode, yes: str, no: str) -> None:
+    with st.container(horizontal=True):
+        if st.button(yes, type="primary", key=f"{draft.id}.switch"):
+            _switch(draft, wanted)
+        if st.button(no, key=f"{draft.id}.stay"):
+            del draft.notes["wanted"]
+            st.rerun()
+
+
+def _switch(draft: Draft, wanted: Mode, sql: str | None = None, lost: list[str] | None = None) -> None:
+    for key in _KEYS[mode_of(draft)]:
+        draft.at(key).set_aside()
+    if wanted is Mode.GUIDED:
+        for key in _KEYS[wanted]:
+            draft.at(key).bring_back()
+        if draft.data.get("query") or draft.data.get("tag"):
+            draft.at("table").set_aside()
+    draft.at("sql").put(sql)
+    draft.at("external").put(wanted is Mode.EXTERNAL or None)
+    draft.notes |= {"mode": wanted, "wanted": None, "handed over": sql, "lost": lost}
+    st.rerun()

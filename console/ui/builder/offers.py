@@ -1,0 +1,100 @@
+"""What the form offers to choose from: the warehouse's real tables and columns, and the names already in use."""
+
+from collections.abc import Callable, Sequence
+
+from console.actions import previews
+from console.model.columns import TEMPORAL, Column
+from console.model.errors import QpiError
+from console.ui import formats, session
+from console.ui.builder.draft import Draft, Place
+from console.views import definitions
+
+
+def offered(place: Place) -> Sequence[str] | None:
+    """None for a value that is simply typed."""
+    offer = _OFFERS.get(str(place.path[-1]))
+    return offer(place) if offer else None
+
+
+def tables(draft: Draft, warehouse: str) -> list[str] | QpiError:
+    def ask() -> list[str]:
+        return [table.name for table in previews.tables(session.context(), session.actor(), warehouse)]
+
+    return draft.recall(("tables", warehouse), None, ask)
+
+
+def dataset_columns(draft: Draft) -> tuple[Column, ...] | QpiError:
+    """A query is sent only once the user has asked for it to be validated."""
+    query = draft.notes["validated"] if draft.data.get("query") else None
+    return _columns(draft, draft.warehouse, draft.data.get("table"), query)
+
+
+def known_columns(draft: Draft) -> tuple[Column, ...]:
+    found = dataset_columns(draft)
+    return () if isinstance(found, QpiError) else found
+
+
+def times_first(columns: Sequence[Column]) -> list[str]:
+    return [column.name for column in sorted(columns, key=lambda column: column.family not in TEMPORAL)]
+
+
+def teams(draft: Draft) -> list[str]:
+    return sorted({*in_use(draft).owners, *session.context().settings.channels}, key=str.casefold)
+
+
+def _columns(
+    draft: Draft, warehouse: str, table: str | None, query: str | None = None
+) -> tuple[Column, ...] | QpiError:
+    def ask() -> tuple[Column, ...]:
+        return previews.columns(session.context(), session.actor(), warehouse, table=table, query=query)
+
+    return draft.recall(("columns", warehouse, table), query, ask) if table or query else ()
+
+
+def _section(place: Place) -> Place:
+    return Place(place.draft, place.path[:-1])
+
+
+def _warehouse(place: Place) -> str:
+    return str((_section(place) / "warehouse").value or place.draft.warehouse)
+
+
+def _table_names(place: Place) -> list[str]:
+    found = tables(place.draft, _warehouse(place))
+    return [] if isinstance(found, QpiError) else found
+
+
+def _column_names(place: Place) -> list[str]:
+    """Those of the table that is named beside it, as under `to`, or else the dataset's."""
+    section = _section(place)
+    if section.path and (table := (section / "table").value):
+        found = _columns(place.draft, _warehouse(place), table)
+        return [] if isinstance(found, QpiError) else [column.name for column in found]
+    columns = known_columns(place.draft)
+    is_time = section.path == ("batch",) or (section / "kind").value == "freshness"
+    return times_first(columns) if is_time else [column.name for column in columns]
+
+
+def in_use(draft: Draft) -> definitions.Choices:
+    found = draft.recall("in use", None, lambda: definitions.choices(session.context(), session.actor()))
+    return definitions.Choices((), (), (), (), ()) if isinstance(found, QpiError) else found
+
+
+def _library(section: str) -> list[str]:
+    return sorted(getattr(definitions.tags_and_snippets(session.context(), session.actor()), section))
+
+
+_OFFERS: dict[str, Callable[[Place], Sequence[str]]] = {
+    **dict.fromkeys(("column", "columns", "segment_by", "key", "exclude"), _column_names),
+    **dict.fromkeys(("owner", "consumers"), lambda place: teams(place.draft)),
+    **dict.fromkeys(("channels", "warning_channels"), lambda _: list(session.context().settings.channels)),
+    "table": _table_names,
+    "warehouse": lambda _: list(session.context().settings.warehouses),
+    "type": lambda place: in_use(place.draft).types,
+    "depends_on": lambda place: in_use(place.draft).flows,
+    "after": lambda place: [name for name in in_use(place.draft).names if name != place.draft.data.get("name")],
+    "timezone": lambda _: formats.zone_names(),
+    "tag": lambda _: _library("tags"),
+    "use": lambda _: _library("snippets"),
+    "resources": lambda _: session.context().settings.resources.names,
+}

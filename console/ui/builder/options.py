@@ -1,0 +1,67 @@
+"""All that few QPIs need, folded away. A new field of a QPI turns up under Other until it is given a place."""
+
+import streamlit as st
+
+from console.definitions.qpi import Qpi
+from console.definitions.writing import to_yaml
+from console.model.errors import Invalid
+from console.ui.builder import controls, dataset
+from console.ui.builder.draft import Draft
+from console.ui.builder.fields import draw_fields
+from console.ui.builder.modes import Mode, mode_of
+from console.ui.builder.previews import hard_rules
+from console.ui.builder.shapes import fields_of
+from console.ui.builder.summaries import settings_in_words
+from console.ui.builder.thresholds import draw_limits, draw_strictness
+from console.ui.text import literal, shortened
+
+_FOR_ALL = {
+    "Alerts": ("consumers", "runbook", "alerts"),
+    "Dependencies": ("depends_on", "after", "max_age_hours"),
+    "Time-outs": ("timeout_seconds", "retries", "total_timeout_seconds", "resources"),
+}
+_FOR_RULES = {
+    "Scoring": ("strategy", "on_empty", "calendar"),
+    "Bad rows": ("key", "samples", "records"),
+}
+_ON_THE_FORM = (
+    *("name", "type", "owner", "description", "warehouse", "sql", "external", "schedule", "timezone", "paused_until"),
+    *(*dataset.SOURCES, *dataset.ROWS, "pass", "warn"),
+)
+_PLACED = {*_ON_THE_FORM, *(key for keys in (_FOR_ALL | _FOR_RULES).values() for key in keys)}
+
+
+def more_options(draft: Draft) -> None:
+    other = [key for key in fields_of(Qpi) if key not in _PLACED]
+    if mode_of(draft) is Mode.GUIDED:
+        groups = {**_FOR_ALL, **_FOR_RULES, "Other": other, "Hard rules": ()}
+    else:
+        left_over = [key for keys in _FOR_RULES.values() for key in keys if key in draft.data]
+        groups = {**_FOR_ALL, "Other": ["table", *(key for key in other if key != "profile"), *left_over]}
+    if not (more := controls.fold("More options", f"{draft.id}.more", icon=":material/tune:")).open:
+        if said := settings_in_words(draft.data, (key for keys in groups.values() for key in keys)):
+            st.caption(literal(shortened(said, 300)))
+        return
+    titles = [*groups, "YAML"]
+    for title, tab in zip(titles, more.tabs(titles, key=f"{draft.id}.options", on_change="rerun"), strict=True):
+        if tab.open:
+            with tab:
+                draw_fields(draft.at(), Qpi, groups.get(title, ()))
+                if extra := _EXTRAS.get(title):
+                    extra(draft)
+
+
+def _score_limits(draft: Draft) -> None:
+    if draft.data.get("strategy") == "weighted" or draft.data.get("pass") or draft.data.get("warn"):
+        draw_limits(draft.at(), "points of the score, from 0 to 100. Each rule's weight is under More about this rule")
+        draw_strictness(draft.at())
+
+
+def _yaml(draft: Draft) -> None:
+    if isinstance(qpi := draft.parsed(), Invalid):
+        st.caption("Finish the check to see it as a definitions file.")
+    else:
+        st.code(to_yaml([qpi]), "yaml")
+
+
+_EXTRAS = {"Scoring": _score_limits, "Hard rules": hard_rules, "YAML": _yaml}

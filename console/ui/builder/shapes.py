@@ -1,0 +1,112 @@
+"""What a model's field needs of a widget, read from its type."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from datetime import date
+from enum import Enum, StrEnum, auto
+from functools import cache
+from types import NoneType, UnionType
+from typing import Annotated, Any, Literal, Union, get_args, get_origin
+
+from pydantic import BaseModel
+from pydantic.fields import FieldInfo
+
+from console.judging.limits import Limit
+from console.model import limits
+
+
+class Shape(Enum):
+    FLAG = auto()
+    CHOICE = auto()
+    CHOICE_OR_NUMBER = auto()
+    NUMBER = auto()
+    """Also where text may stand in its place, as a range's bound."""
+    TEXT = auto()
+    SQL = auto()
+    CHOICES = auto()
+    NAMES = auto()
+    VALUES = auto()
+    COLUMN_TYPES = auto()
+    LIMIT = auto()
+    SECTION = auto()
+
+
+@dataclass(frozen=True)
+class Field:
+    key: str
+    """As in the YAML."""
+    shape: Shape
+    help: str | None
+    required: bool
+    default: Any
+    choices: tuple[Any, ...] = ()
+    model: type[BaseModel] | None = None
+
+
+@cache
+def fields_of(model: type[BaseModel]) -> Mapping[str, Field]:
+    """Without those that the model cannot use, and without a QPI's rules and a rule's kind, which are no inputs."""
+    left_out = ("kind", "rules", *getattr(model, "unused", ()))
+    found = [_field(info.alias or name, info) for name, info in model.model_fields.items() if name not in left_out]
+    return {field.key: field for field in found}
+
+
+def _field(key: str, info: FieldInfo) -> Field:
+    members = list(_members(info.annotation, info.metadata))
+    types = {member for member, _ in members}
+    shape, choices = _shape(key, members)
+    default = None if info.is_required() else info.default
+    default = default.value if isinstance(default, Enum) else default
+    model = types.pop() if shape is Shape.SECTION else None
+    return Field(key, shape, info.description, info.is_required(), default, choices, model)
+
+
+def _shape(key: str, members: list[tuple[Any, list[Any]]]) -> tuple[Shape, tuple[Any, ...]]:
+    types = {member for member, _ in members}
+    first, constraints = members[0]
+    if choices := _choices(first):
+        return Shape.CHOICE_OR_NUMBER if int in types else Shape.CHOICE, choices
+    if get_origin(first) is tuple and get_args(first)[-1] is ...:
+        items = list(_members(get_args(first)[0], []))
+        if choices := _choices(items[0][0]) or _whole_numbers(*items[0]):
+            return Shape.CHOICES, choices
+        return Shape.NAMES if {item for item, _ in items} <= {str, date} else Shape.VALUES, ()
+    if get_origin(first) is dict:
+        return Shape.COLUMN_TYPES, ()
+    if isinstance(first, type) and issubclass(first, BaseModel):
+        return Shape.LIMIT if first is Limit else Shape.SECTION, ()
+    if types == {bool}:
+        return Shape.FLAG, ()
+    if types == {str}:
+        return Shape.SQL if _constraint(constraints, "max_length") == limits.SQL_CHARACTERS else Shape.TEXT, ()
+    if types <= {int, float, str}:
+        return Shape.NUMBER, ()
+    raise TypeError(f"The form has no widget for the type of {key}.")
+
+
+def _members(annotation: Any, constraints: list[Any]) -> Iterator[tuple[Any, list[Any]]]:
+    """The types of a union, None aside, each with its constraints."""
+    if get_origin(annotation) is Annotated:
+        inner, *more = get_args(annotation)
+        unpacked = [each for item in more for each in (item.metadata if isinstance(item, FieldInfo) else [item])]
+        yield from _members(inner, [*constraints, *unpacked])
+    elif get_origin(annotation) in (Union, UnionType):
+        for member in get_args(annotation):
+            yield from _members(member, constraints)
+    elif annotation is not NoneType:
+        yield annotation, constraints
+
+
+def _choices(member: Any) -> tuple[Any, ...]:
+    if get_origin(member) is Literal:
+        return get_args(member)
+    return tuple(each.value for each in member) if isinstance(member, type) and issubclass(member, StrEnum) else ()
+
+
+def _whole_numbers(member: Any, constraints: list[Any]) -> tuple[int, ...]:
+    low, high = _constraint(constraints, "ge"), _constraint(constraints, "le")
+    return tuple(range(low, high + 1)) if member is int and None not in (low, high) and high - low < 100 else ()
+
+
+def _constraint(constraints: list[Any], name: str) -> Any:
+    return next((value for each in constraints if (value := getattr(each, name, None)) is not None), None)

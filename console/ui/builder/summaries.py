@@ -1,0 +1,73 @@
+"""A rule, or a group of settings, in one line of plain text."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from pydantic import ValidationError
+
+from console.definitions.problems import problems
+from console.model.wording import listed
+from console.rules.baselines import history_depth
+from console.rules.kinds.metrics import Reconcile
+from console.rules.registry import KINDS
+from console.rules.row_rule import RowRule
+from console.rules.rule import Rule
+from console.ui.builder.labels import in_words
+from console.ui.text import shortened
+
+_SAID_ELSEWHERE = {"pass", "column", "columns", *RowRule.model_fields} - {"where"}
+
+
+def read_rule(data: Mapping[str, Any], *, under_tag: bool = False) -> Rule | str:
+    """The rule, or what it still needs."""
+    if not (kind := KINDS.get(data.get("kind", ""))):
+        return "This kind of rule does not exist. Remove it."
+    try:
+        rule = kind.model_validate(data)
+    except ValidationError as error:
+        return " ".join(text[0].upper() + text[1:] for _, text in problems(error, kind, data))
+    return "Choose a column." if rule.needs_column and not under_tag else rule
+
+
+def rule_title(data: Mapping[str, Any]) -> str:
+    columns = [data["column"]] if data.get("column") else list(data.get("columns") or ())
+    return shortened(" · ".join(filter(None, [in_words(str(data.get("kind"))), listed(columns, 3)])), 70)
+
+
+def rule_details(rule: Rule) -> str:
+    given = rule.as_data()
+    parts = [settings_in_words(given, (key for key in given if key not in _SAID_ELSEWHERE)), _judging(rule)]
+    parts += ["only warns"] * (rule.on_fail == "warn")
+    return " · ".join(shortened(part, 70) for part in parts if part)
+
+
+def unit_of(rule: Rule) -> str:
+    return "% change" if rule.compare or isinstance(rule, Reconcile) else rule.unit
+
+
+def settings_in_words(data: Mapping[str, Any], keys: Iterable[str]) -> str:
+    """Those of the keys that are set."""
+    given = [key for key in keys if data.get(key) not in (None, []) and data[key] is not False]
+    return ", ".join(_setting(key, data[key]) for key in given)
+
+
+def _setting(key: str, value: Any) -> str:
+    name = key.replace("_", " ")
+    return name if value is True or value == {} else f"{name}: {_value(value)}"
+
+
+def _value(value: Any) -> str:
+    if isinstance(value, Mapping):
+        return f"({settings_in_words(value, value)})"
+    return listed(value, 4) if isinstance(value, list) else " ".join(str(value).split())
+
+
+def _judging(rule: Rule) -> str:
+    if rule.learn:
+        return "against a learned band"
+    if not rule.limit:
+        return "" if rule.is_judged or history_depth(rule, None) else "only records its value"
+    if isinstance(rule, RowRule) and rule.limit == rule.default_limit and not rule.compare:
+        return "one bad row fails"
+    unit = unit_of(rule)
+    return f"{rule.limit.in_words()}{unit if unit.startswith('%') else f' {unit}'}".strip()

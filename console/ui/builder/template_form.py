@@ -1,0 +1,142 @@
+"""The short form of the five signals, of staging and of the monitors, filled in from a look at the table."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any
+
+import streamlit as st
+
+from console.actions import suggestions
+from console.checking.suggestions.templates import Choices, OnInvalid, Template, build
+from console.definitions.qpi import Qpi
+from console.model.errors import QpiError
+from console.model.history import Grain
+from console.rules.registry import KINDS
+from console.rules.row_rule import RowRule
+from console.ui import session
+from console.ui.builder import controls, offers
+from console.ui.builder.draft import Draft
+from console.ui.builder.fields import draw_field, draw_fields
+from console.ui.builder.labels import in_words
+from console.ui.builder.rule_form import own_keys
+from console.ui.builder.shapes import fields_of
+from console.ui.builder.summaries import read_rule
+from console.ui.feedback import reported, show_error
+from console.ui.text import literal
+
+_LISTS = ("consumers", "keys", "reads", "unique", "null_columns", "drift_columns")
+_ASKED = ("table", "warehouse", "owner", "load_column", "fresh_hours", "validity", "on_invalid", "calendar", *_LISTS)
+_STAMP = "stamp"
+_BATCHES = {_STAMP: "The newest stamp", **{grain.value: f"One {grain}" for grain in Grain}}
+_ON_INVALID = {"block": "Block", "warn": "Warn", "quarantine": "Warn and quarantine"}
+_ROW_KINDS = [name for name, kind in KINDS.items() if issubclass(kind, RowRule)]
+
+
+def template_form(draft: Draft, template: Template, table: str) -> dict[str, Any] | None:
+    """The QPI that the answers give, in the YAML's shape."""
+    with st.spinner("Looking at the table…"):
+        found = draft.recall("template", (draft.warehouse, table), lambda: _guess(draft, table))
+    if isinstance(found, QpiError):
+        show_error(found)
+        return None
+    guessed, answers = found
+    names = [column.name for column in guessed.columns]
+    _arrival(answers, guessed, template)
+    _QUESTIONS[template](answers, names)
+    with st.grid(3):
+        for key in ("owner", "consumers"):
+            draw_field(answers.at(key), fields_of(Qpi)[key])
+    validity = answers.data.get("validity")
+    if template is Template.SIGNALS and validity and isinstance(problem := read_rule(validity), str):
+        st.markdown(f":orange[:material/edit: The critical field's rule: {literal(problem)}]")
+        return None
+    with reported():
+        return build(template, _choices(guessed, answers.data, draft)).as_data()
+    return None
+
+
+def _guess(draft: Draft, table: str) -> tuple[Choices, Draft]:
+    guessed = suggestions.guess_choices(session.context(), session.actor(), draft.warehouse, table)
+    data = {key: list(value) if key in _LISTS else value for key in _ASKED if (value := getattr(guessed, key))}
+    data |= {key: draft.data[key] for key in ("owner", "consumers") if draft.data.get(key)}
+    return guessed, Draft.of({**data, "grain": guessed.grain.value if guessed.grain else _STAMP})
+
+
+def _choices(guessed: Choices, data: dict[str, Any], draft: Draft) -> Choices:
+    answered: dict[str, Any] = {key: tuple(data.get(key, ())) if key in _LISTS else data.get(key) for key in _ASKED}
+    answered |= {
+        "grain": None if (grain := data.get("grain", Grain.DAY)) == _STAMP else Grain(grain),
+        "on_invalid": OnInvalid(data.get("on_invalid", OnInvalid.BLOCK)),
+        "fresh_hours": data.get("fresh_hours", Choices.fresh_hours),
+        "timezone": draft.data.get("timezone", guessed.timezone),
+    }
+    return replace(guessed, **answered)
+
+
+def _arrival(answers: Draft, guessed: Choices, template: Template) -> None:
+    with st.grid(3):
+        about = "When a row arrived, or the day that it is about."
+        controls.one_of(answers.at("load_column"), "Load column", offers.times_first(guessed.columns), help=about)
+        about = "Its size is held against the batches before it."
+        batches = [key for key in _BATCHES if key != _STAMP or template is not Template.MONITORS]
+        controls.one_of(answers.at("grain"), "A batch is", batches, "day", format_func=_BATCHES.get, help=about)
+        if template is not Template.MONITORS:
+            controls.number(answers.at("fresh_hours"), "Fresh within (hours)", placeholder=str(Choices.fresh_hours))
+
+
+def _signals(answers: Draft, names: list[str]) -> None:
+    with st.grid(2):
+        about = "Only these are held to their names and types. Other columns are the producer's business."
+        controls.some_of(answers.at("reads"), "Columns that the consumers read", names, help=about)
+        controls.some_of(answers.at("keys"), "Key columns, at most 1% NULL", names)
+    rule = answers.at("validity")
+    with st.grid(3):
+        column = (rule / "column").value
+        tied = controls.bound(f"{rule.key}.critical", column, lambda name: answers.notes.update(critical=[name]))
+        st.selectbox("Critical field", names, index=None, help="A NULL in it is invalid too.", **tied)
+        if rule.value:
+            kind = rule.value["kind"]
+            tied = controls.bound(f"{rule.key}.kind", kind, lambda kind: rule.put({"kind": kind, "column": column}))
+            st.selectbox("Its rule", _ROW_KINDS, format_func=in_words, **tied)
+            _on_invalid(answers)
+    if "critical" in answers.notes:
+        _guess_validity(answers, *answers.notes.pop("critical"))
+    if rule.value:
+        kind = KINDS[rule.value["kind"]]
+        draw_fields(rule, kind, [key for key in own_keys(kind) if key not in ("column", "columns")])
+
+
+def _on_invalid(answers: Draft) -> None:
+    can_write = bool(session.context().settings.records)
+    offered = [key for key in _ON_INVALID if can_write or key != OnInvalid.QUARANTINE]
+    about = "Quarantine writes good and bad rows apart" + (
+        "." if can_write else ", once `records` is set in `qpi.toml`."
+    )
+    controls.one_of(
+        answers.at("on_invalid"), "On invalid rows", offered, "block", format_func=_ON_INVALID.get, help=about
+    )
+
+
+def _guess_validity(answers: Draft, column: str | None) -> None:
+    answers.at("validity").put(column and {"kind": "not_null", "column": column})
+    with reported(), st.spinner("Looking at the column…"):
+        if column:
+            where = (answers.warehouse, answers.data["table"])
+            guessed = suggestions.guess_choices(session.context(), session.actor(), *where, critical=column)
+            answers.at("validity").put(dict(guessed.validity or answers.data["validity"]))
+        st.rerun()
+
+
+def _monitors(answers: Draft, names: list[str]) -> None:
+    with st.grid(2):
+        controls.some_of(answers.at("null_columns"), "Watch for NULL spikes in", names)
+        controls.some_of(answers.at("drift_columns"), "Watch the distribution of", names)
+        controls.some_of(answers.at("unique"), "A row is identified by", names, placeholder="All its columns")
+        controls.text(answers.at("calendar"), "Holiday calendar", placeholder="US, DE-BY")
+
+
+_QUESTIONS: dict[Template, Callable[[Draft, list[str]], None]] = {
+    Template.SIGNALS: _signals,
+    Template.STAGING: lambda answers, names: None,
+    Template.MONITORS: _monitors,
+}
