@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from sqlalchemy import Connection, select
 
 from console.actions import changes
+from console.alerts import incidents
 from console.context import Context
 from console.definitions.qpi import Qpi
 from console.definitions.reading import parse_qpi
@@ -65,6 +66,7 @@ def delete(context: Context, actor: Actor, name: str, expected: str | None = Non
         _refuse_if_outdated(name, stored, expected)
         if followers := [each.name for each in qpis.waiting_on(connection, Trigger.AFTER, name)]:
             raise Conflict(f"{stored.name} is named in the `after` of {listed(followers)}. Take it out there first.")
+        incidents.on_retired(connection, stored.id, context.clock())
         connection.execute(tables.qpis.delete().where(tables.qpis.c.id == stored.id))
         audit.record(connection, context.clock(), actor, "delete", qpi=stored.name, before=stored.data)
 

@@ -1,12 +1,11 @@
 """An admin's say in what a QPI remembers: its marker, its known bad rows and its baseline."""
 
 from collections import Counter
-from dataclasses import replace
 from datetime import date, datetime
 
 from sqlalchemy import Connection, Table, select
 
-from console.checking.known_rows import bad_keys
+from console.checking.acceptance import bad_keys
 from console.context import Context
 from console.model import limits
 from console.model.clock import iso
@@ -67,10 +66,8 @@ def accept_rows(
         raise Refused(f"The expiry {iso(expires_at)} has passed already. Give a later one, or none.")
     with context.store.read() as connection:
         stored = qpis.named(connection, name)
-        if not stored.definition.key:
-            raise Refused(f"{stored.name} has no key to know its rows by. Give it one, such as `key: [id]`.")
         job = job_for(context, connection, stored.definition, stored, now)
-    bad = bad_keys(replace(job, memory=replace(job.memory, known_rows={})))
+    bad = bad_keys(job)
     with context.store.write() as connection:
         if qpis.named(connection, name).etag != stored.etag:
             raise Conflict(f"{stored.name} was changed while its rows were read. Nothing was accepted; try again.")

@@ -6,7 +6,7 @@ from sqlalchemy import Connection, Table, func, select
 
 from console.model.errors import Refused
 from console.store.store import Store, store_time
-from console.store.tables import metadata, workers
+from console.store.tables import audit_log, metadata, workers
 from console.store.workers import SILENCE
 
 _ROWS_AT_ONCE = 5_000
@@ -32,11 +32,14 @@ def copy(source: Store, target: Store, progress: Callable[[str, int], object]) -
     return copied
 
 
-def in_use(store: Store) -> bool:
-    """Whether a worker is at it, whose later results a copy would miss."""
+def check_source(store: Store, *, live: bool) -> None:
+    """Refuses a store that was named by mistake or, unless `live`, one whose later results a copy would miss."""
     with store.read() as connection:
+        if not connection.execute(select(audit_log.c.id).limit(1)).first():
+            raise Refused(f"The store {store.location} is empty. Name the one to copy with --store.")
         alive = select(workers).where(~workers.c.stopped, workers.c.seen_at >= store_time(connection) - SILENCE)
-        return connection.execute(alive).first() is not None
+        if not live and connection.execute(alive).first():
+            raise Refused("A worker is using the store, and the copy would miss its results. Stop it, or give --live.")
 
 
 def _continue_ids(reader: Connection, writer: Connection, table: Table) -> None:

@@ -75,7 +75,7 @@ def outline(row: Row[Any]) -> Result:
     )
 
 
-_COPIED = "run_time started_at finished_at skip_scoring message value error batch score records".split()  # noqa: SIM905
+_COPIED = "run_time started_at finished_at skip_scoring message value error batch score records".split()
 
 
 def in_full(connection: Connection, rows: Sequence[Row[Any]]) -> list[Result]:

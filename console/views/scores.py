@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from datetime import UTC, datetime, time, timedelta, tzinfo
+from math import ceil
 
 from sqlalchemy import bindparam, func, select
 
@@ -33,7 +34,8 @@ def score_trend(context: Context, actor: Actor, narrowed: Filter | None = None, 
     start = narrowed.since or end - _DEFAULT_RANGE
     days = range(end.astimezone(zone).toordinal(), start.astimezone(zone).toordinal(), -1)
     midnights = {
-        datetime.combine(datetime.fromordinal(day), time(), zone) for day in days[:: len(days) // _MOST_POINTS + 1]
+        datetime.combine(datetime.fromordinal(day), time(), zone)
+        for day in days[:: max(1, ceil(len(days) / _MOST_POINTS))]
     }
     outcome = results.newest(runs.c.outcome, qpis.c.id, narrowed.since, bindparam("until"))
     each = select(outcome.label("outcome")).select_from(qpis).where(~qpis.c.retired, *narrowed.on_qpis()).subquery()

@@ -2,10 +2,10 @@
 
 import logging
 import threading
-import time
 from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import timedelta
+from time import monotonic
 
 from console.context import Context
 from console.store import workers
@@ -74,7 +74,7 @@ class Heartbeat:
     def __call__(self) -> None:
         with self._context.store.write() as connection:
             workers.beat(connection, self._identity)
-            now = time.monotonic()
+            now = monotonic()
             if self._last_beat is not None and now - self._last_beat > self._pace.silence / 2:
                 # What silenced this worker, a store that was down, silenced the others. Give them time to speak.
                 self._judge_from = now + self._pace.silence / 2

@@ -20,7 +20,9 @@ def queue_due(connection: Connection, now: datetime) -> None:
         if not runs.is_taken(connection, stored.id, slot):
             if stored.id in busy:
                 why = "Skipped: another execution was still running."
-                runs.add(connection, stored.id, slot, Trigger.SCHEDULE, now, state=State.SKIPPED, counts=False, message=why)
+                runs.add(
+                    connection, stored.id, slot, Trigger.SCHEDULE, now, state=State.SKIPPED, counts=False, message=why
+                )
             else:
                 runs.add(connection, stored.id, slot, Trigger.SCHEDULE, now)
         qpis.update(connection, stored.id, next_run_at=following)

@@ -6,7 +6,7 @@ from sqlalchemy import select
 
 from console.context import Context
 from console.store import results
-from console.store.tables import IS_LIVE, alerts, lineage_events, qpis, runs
+from console.store.tables import IS_LIVE, IS_WAITING, alerts, lineage_events, qpis, runs
 
 _AT_ONCE = 500  # few enough that other writers do not notice
 
@@ -27,5 +27,5 @@ def prune(context: Context) -> None:
         with context.store.write() as connection:
             connection.execute(runs.delete().where(runs.c.id.in_(ids)))
     with context.store.write() as connection:
-        connection.execute(alerts.delete().where(alerts.c.sent_at < cutoff))
+        connection.execute(alerts.delete().where(~IS_WAITING, alerts.c.created_at < cutoff))
         connection.execute(lineage_events.delete().where(lineage_events.c.seen_at < cutoff))

@@ -1,0 +1,65 @@
+"""Definitions into the store, and back out."""
+
+from typing import Annotated
+
+import typer
+
+from console.cli import options, output
+from console.cli.holding import as_admin
+from console.model.wording import count, listed
+
+commands = typer.Typer()
+_PANEL = "Definitions in the store"
+
+
+@commands.command(rich_help_panel=_PANEL)
+def apply(
+    files: options.Files,
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Show the changes, and make none.")] = False,
+    prune: Annotated[bool, typer.Option("--prune", help="Retire the QPIs that the files no longer hold.")] = False,
+    force: Annotated[bool, typer.Option("--force", help="Overwrite edits made in the browser or over HTTP.")] = False,
+    as_json: options.Json = False,
+    config: options.Config = None,
+    store: options.Store = None,
+    warehouse: options.Warehouse = None,
+) -> None:
+    """Put definitions files into the store, all or nothing."""
+    from console.actions import applying
+    from console.definitions.reading import read_files
+
+    definitions = read_files(files)
+    with as_admin(config, store, warehouse) as (context, actor):
+        applied = applying.apply(context, actor, definitions, dry_run=dry_run, prune=prune, force=force)
+    for finding in applied.advisories:
+        output.note(f"Advisory: {finding}")
+    if dry_run and applied.overwritten and not force:
+        output.note(f"These were edited in the browser or over HTTP, and need --force: {listed(applied.overwritten)}.")
+    if as_json:
+        output.print_json({**vars(each), "qpi": each.name if each.kind == "qpi" else None} for each in applied.changes)
+        return
+    for change in applied.changes:
+        typer.echo(output.plain(f"{change.action} {'' if change.kind == 'qpi' else change.kind + ' '}{change.name}"))
+        if dry_run:
+            typer.echo("\n".join(f"    {output.plain(line)}" for line in change.difference.splitlines()))
+    made = f"{count(len(applied.changes), 'change')} {'would be made' if dry_run else 'made'}"
+    typer.echo(f"{made}; {count(applied.unchanged, 'QPI')} unchanged.")
+
+
+@commands.command(rich_help_panel=_PANEL)
+def export(
+    names: Annotated[list[str] | None, typer.Argument(metavar="[NAME]...", help="By default, all.")] = None,
+    as_json: options.Json = False,
+    config: options.Config = None,
+    store: options.Store = None,
+    warehouse: options.Warehouse = None,
+) -> None:
+    """Print the store's definitions, tags and snippets as a definitions file."""
+    from console.views import definitions
+    from console.views.filters import Filter
+
+    with as_admin(config, store, warehouse) as (context, actor):
+        narrowed = Filter(names=[definitions.definition(context, actor, name).name for name in names or ()])
+        if as_json:
+            output.print_json(each.data for each in definitions.definitions(context, actor, narrowed))
+        else:
+            typer.echo(definitions.export_yaml(context, actor, narrowed).encode(), nl=False)

@@ -1,0 +1,145 @@
+"""Reading what the store has recorded."""
+
+import json
+from typing import Annotated
+
+import typer
+
+from console.cli import options, output
+from console.cli.holding import as_admin, to_the_second
+from console.model.clock import iso, parse_time
+from console.model.results import Result, result_json
+
+commands = typer.Typer()
+_PANEL = "History"
+_TABLE_ROWS = 50
+
+Names = Annotated[list[str] | None, typer.Argument(metavar="[NAME]...", help="Only these QPIs.")]
+Limit = Annotated[
+    int | None, typer.Option(min=1, max=10**9, help=f"At most so many. By default {_TABLE_ROWS}, or all with --json.")
+]
+
+
+@commands.command(rich_help_panel=_PANEL)
+def status(
+    names: Names = None,
+    as_json: options.Json = False,
+    config: options.Config = None,
+    store: options.Store = None,
+    warehouse: options.Warehouse = None,
+) -> None:
+    """Show the last result of every QPI."""
+    from console.views.definitions import definition
+    from console.views.filters import Filter
+    from console.views.monitor import board
+
+    with as_admin(config, store, warehouse) as (context, actor):
+        narrowed = Filter(names=[definition(context, actor, name).name for name in names or ()])
+        standings = board(context, actor, narrowed, in_full=as_json).standings
+    if as_json:
+        output.print_json(result_json(each.result) for each in standings)
+        return
+    rows = (
+        (
+            each.outcome.label,
+            ", ".join(filter(None, (each.staleness and "stale", each.qpi.in_flight, each.qpi.retired and "retired"))),
+            each.qpi.name,
+            to_the_second(each.result.run_time),
+            each.result.value,
+            _said(each.result),
+        )
+        for each in standings
+    )
+    header = ("Outcome", "", "QPI", "Last run", "Value", "Message")
+    output.print_table(header, rows, "There are no QPIs yet. Add some with `qpi apply FILE`.")
+
+
+@commands.command(rich_help_panel=_PANEL)
+def runs(
+    names: Names = None,
+    incomplete: Annotated[bool, typer.Option("--incomplete", help="Only Queued, Running and Failed runs.")] = False,
+    limit: Limit = None,
+    as_json: options.Json = False,
+    config: options.Config = None,
+    store: options.Store = None,
+    warehouse: options.Warehouse = None,
+) -> None:
+    """List runs, newest first."""
+    from console.views.definitions import definition
+    from console.views.filters import Filter
+    from console.views.runs import run_list
+
+    with as_admin(config, store, warehouse) as (context, actor):
+        narrowed = Filter(names=[definition(context, actor, name).name for name in names or ()])
+        found = run_list(context, actor, narrowed, limit=_most(limit, as_json), incomplete=incomplete, in_full=as_json)
+    if as_json:
+        output.print_json(map(result_json, found.results))
+    else:
+        header = ("Run time", "QPI", "State", "Outcome", "Trigger", "Value", "Message")
+        output.print_table(header, map(_run_row, found.results), f"There are no {'incomplete ' * incomplete}runs.")
+    if found.next_page:
+        output.note("There are older ones. Raise --limit to see them.")
+
+
+@commands.command(rich_help_panel=_PANEL)
+def audit(
+    qpi: Annotated[str | None, typer.Option(metavar="NAME", help="Only entries about this QPI.")] = None,
+    limit: Limit = None,
+    as_json: options.Json = False,
+    config: options.Config = None,
+    store: options.Store = None,
+    warehouse: options.Warehouse = None,
+) -> None:
+    """Show who changed what, newest first."""
+    from console.views.audit import AuditFilter, audit_list, entry_json
+
+    with as_admin(config, store, warehouse) as (context, actor):
+        found = audit_list(context, actor, AuditFilter(qpi=qpi), limit=_most(limit, as_json))
+    if as_json:
+        output.print_json(map(entry_json, found.entries))
+    else:
+        rows = ((to_the_second(each.time), each.actor, each.action, each.qpi, each.subject) for each in found.entries)
+        output.print_table(("Time", "Actor", "Action", "QPI", "Subject"), rows, "The audit log has no such entries.")
+    if found.next_page:
+        output.note("There are older ones. Raise --limit to see them.")
+
+
+@commands.command(rich_help_panel=_PANEL)
+def bad_records(
+    name: str,
+    run_time: Annotated[str | None, typer.Argument(help="By default, the last result.")] = None,
+    as_json: options.Json = False,
+    config: options.Config = None,
+    store: options.Store = None,
+    warehouse: options.Warehouse = None,
+) -> None:
+    """Show the samples of bad rows that a run kept, and the SQL that selects them all."""
+    from console.views import history
+
+    with as_admin(config, store, warehouse) as (context, actor):
+        samples = history.bad_records(context, actor, name, None if run_time is None else parse_time(run_time))
+    if as_json:
+        output.print_json({"rule": each.rule, "table": each.table, "row": row} for each in samples for row in each.rows)
+        return
+    for sample in samples:
+        typer.echo(output.plain(f"{sample.rule} on {sample.table}" if sample.table else sample.rule))
+        cells = ([json.dumps(value) if value in (None, "") else value for value in row.values()] for row in sample.rows)
+        output.print_table(list(map(output.plain, sample.rows[0])) if sample.rows else (), cells, "No rows were kept.")
+        typer.echo("\n".join(map(output.plain, ["", *sample.sql.splitlines(), ""])))
+    if not samples:
+        output.note("That run kept no bad rows. Only row rules that fail keep any.")
+
+
+def _most(limit: int | None, as_json: bool) -> int | None:
+    return limit or (None if as_json else _TABLE_ROWS)
+
+
+def _said(result: Result) -> str | None:
+    return result.message if result.terminated else result.error or result.message
+
+
+def _run_row(result: Result) -> tuple[object, ...]:
+    state = "Terminated" if result.terminated else result.state and result.state.word
+    outcome = result.outcome and result.outcome.label
+    run_time = result.run_time and iso(result.run_time)
+    return run_time, result.qpi, state, outcome, result.trigger, result.value, _said(result)
