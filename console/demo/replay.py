@@ -1,0 +1,82 @@
+"""The demo's past, lived through quickly: the real scheduler and the real checks, on a clock that jumps."""
+
+import time
+from collections.abc import Callable
+from contextlib import closing
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+
+from sqlalchemy import func, select
+
+from console.context import Context, open_context
+from console.demo import story
+from console.demo.shop import DAYS, Shop
+from console.settings import Settings, load_settings
+from console.store import runs, tables
+from console.warehouses.cancellation import Cancellation
+from console.worker import queueing
+from console.worker.execution import execute
+
+_SETTINGS = """store = "sqlite:///qpi.db"
+records = "records"
+
+[warehouses.default]
+url = "shop.duckdb"
+"""
+_LOAD_HOUR = 4
+
+
+class _JumpingClock:
+    """Between jumps it runs as real time does, so that each run's length is its true one."""
+
+    def __init__(self, start: datetime) -> None:
+        self._start, self._started = start, time.monotonic()
+
+    def __call__(self) -> datetime:
+        return self._start + timedelta(seconds=time.monotonic() - self._started)
+
+    def jump_to(self, moment: datetime) -> None:
+        self._start += max(moment - self(), timedelta())
+
+
+def build(folder: Path, now: datetime, progress: Callable[[int, int], object] = lambda *_: None) -> Settings:
+    """Make the demo's settings, warehouse and store in an empty folder. `progress` is told the days done, of all."""
+    (folder / "qpi.toml").write_text(_SETTINGS, encoding="utf-8")
+    settings = load_settings(folder / "qpi.toml", environ={})  # so that no QPI_STORE can point it at a real store
+    today = (now.astimezone(UTC) - timedelta(hours=_LOAD_HOUR)).replace(hour=0, minute=0, second=0, microsecond=0)
+    last_load = today + timedelta(hours=_LOAD_HOUR)
+    first_load = last_load - timedelta(DAYS - 1)
+    clock = _JumpingClock(first_load)
+    context = open_context(settings, clock)
+    with closing(context.store), closing(Shop(folder / "shop.duckdb", last_load)) as shop:
+        for event in story.events(context, shop, last_load):
+            if event.time <= now:
+                _keep_schedules(context, clock, event.time)
+                clock.jump_to(event.time)
+                event.happen()
+                _work_off(context)
+                progress((event.time - first_load).days + 1, DAYS)
+        _keep_schedules(context, clock, now)
+    return settings
+
+
+def _keep_schedules(context: Context, clock: _JumpingClock, until: datetime) -> None:
+    while (slot := _next_slot(context)) and slot < until:
+        clock.jump_to(slot)
+        with context.store.write() as connection:
+            queueing.queue_due(connection, clock())
+        _work_off(context)
+
+
+def _next_slot(context: Context) -> datetime | None:
+    with context.store.read() as connection:
+        return connection.scalar(select(func.min(tables.qpis.c.next_run_at)))
+
+
+def _work_off(context: Context) -> None:
+    while True:
+        with context.store.write() as connection:
+            if not (queued := runs.next_queued(connection, context.clock(), (), None)):
+                return
+            run = runs.claim(connection, queued, "demo", context.clock())
+        execute(context, run, Cancellation())

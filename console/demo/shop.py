@@ -1,0 +1,37 @@
+"""The demo's warehouse: a shop's tables, filled one load at a time."""
+
+from datetime import datetime, timedelta
+from importlib.resources import files
+from pathlib import Path
+
+import duckdb
+
+DAYS = 60
+_TABLES = "products customers households orders payments ledger shipments web_sessions exchange_rates stock"
+_RENAMED_DAYS_AGO = 2
+
+
+class Shop:
+    """It holds all sixty days in memory. The file gets only what has been loaded so far."""
+
+    def __init__(self, path: Path, last_load: datetime) -> None:
+        self._last_load = last_load
+        self._attach = "ATTACH '{}' AS warehouse".format(str(path).replace("'", "''"))
+        self._source = duckdb.connect(config={"autoinstall_known_extensions": False})
+        self._source.execute(f"SET VARIABLE last_load = TIMESTAMP '{last_load:%Y-%m-%d %H:%M}'")
+        self._source.execute(f"SET VARIABLE days = {DAYS}")
+        self._source.execute(files(__package__).joinpath("shop.sql").read_text(encoding="utf-8"))
+        self._write([f"CREATE TABLE warehouse.{table} AS FROM {table} LIMIT 0" for table in _TABLES.split()])
+
+    def load(self, days_ago: int) -> None:
+        stamp = f"TIMESTAMP '{self._last_load - timedelta(days_ago):%Y-%m-%d %H:%M}'"
+        steps = [f"INSERT INTO warehouse.{table} FROM {table} WHERE _loaded_at = {stamp}" for table in _TABLES.split()]
+        if days_ago == _RENAMED_DAYS_AGO:  # and nobody told the author of the probe that reads it
+            steps.insert(0, "ALTER TABLE warehouse.stock RENAME on_hand TO units_on_hand")
+        self._write(steps)
+
+    def close(self) -> None:
+        self._source.close()
+
+    def _write(self, steps: list[str]) -> None:
+        self._source.execute(";".join([self._attach, "BEGIN", *steps, "COMMIT", "DETACH warehouse"]))

@@ -1,0 +1,117 @@
+"""A table's daily profile over time."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from datetime import date
+from typing import Any
+
+import streamlit as st
+
+from console.context import Context
+from console.model.people import Actor
+from console.model.results import ColumnProfile, Profile
+from console.model.wording import listed, number
+from console.permissions import Permission, may
+from console.ui.charts import show_chart
+from console.ui.tables import show_table
+from console.ui.text import in_chart, literal, shortened
+from console.views.datasets import Dataset, profiles
+
+_MOST_VALUES = 6
+_DASHES = ("solid", "dash", "dot", "dashdot", "longdash", "longdashdot")
+
+
+def show(context: Context, actor: Actor, dataset: Dataset) -> None:
+    st.subheader("Profile", anchor=False)
+    source = next(iter(dataset.profiled_by), None)
+    if len(dataset.profiled_by) > 1:
+        source = st.selectbox("Recorded by", dataset.profiled_by, width=360)
+    if not (days := profiles(context, actor, source) if source else []):
+        st.info("No profile has been recorded. An admin can start a daily one with Watch this table.")
+        return
+    latest = days[-1]
+    st.caption(f"Recorded daily by {literal(source)}. The newest, of {latest.day}, covers {latest.rows:,} rows.")
+    _lines([each.day for each in days], {"Rows": [each.rows for each in days]}, "Rows")
+    if not latest.columns:
+        return
+    _columns(latest)
+    names = [column.name for column in latest.columns]
+    _column(days, st.selectbox("Column over time", names, _most_telling(latest), width=360))
+    if not may(context, actor, Permission.SEE_BAD_RECORDS):
+        st.caption("Sign in to see each column's top values as well.")
+
+
+def _columns(profile: Profile) -> None:
+    columns = {
+        "Column": [each.name for each in profile.columns],
+        "Type": [each.type for each in profile.columns],
+        "NULL share": [
+            None if each.null_percent is None else f"{number(each.null_percent)}%" for each in profile.columns
+        ],
+        "Distinct values": [each.distinct_count for each in profile.columns],
+        "Median": [each.percentiles.get("50") for each in profile.columns],
+        "Top values": [listed([shortened(value, 30) for value in each.top_values], 4) for each in profile.columns],
+    }
+    numbers = dict.fromkeys(("Distinct values", "Median"), st.column_config.NumberColumn(format="localized"))
+    show_table(columns, config=numbers, alt="The newest profile of each column", drop_empty=True)
+
+
+def _most_telling(profile: Profile) -> int:
+    """A column with NULLs or a few categories has more to show than a key."""
+    return max(
+        range(len(profile.columns)),
+        key=lambda index: (profile.columns[index].null_percent or 0, bool(profile.columns[index].top_values), -index),
+    )
+
+
+def _column(profiles: Sequence[Profile], name: str) -> None:
+    found = [(each, column) for each in profiles for column in each.columns if column.name == name]
+    days, columns = [each.day for each, _ in found], [column for _, column in found]
+    charts: dict[str, Mapping[str, Sequence[float | None]]] = {
+        "% NULL": {"NULL": [column.null_percent for column in columns]},
+        "Distinct values": {"Distinct": [column.distinct_count for column in columns]},
+        "Percentiles": {
+            f"p{rank}": [column.percentiles.get(rank) for column in columns]
+            for rank in sorted(columns[-1].percentiles, key=float)
+        },
+        "% of rows, by top value": _shares(found),
+    }
+    with st.grid(2, min_column_width=340):
+        for unit, series in charts.items():
+            if any(value is not None for values in series.values() for value in values):
+                _lines(days, series, unit)
+
+
+def _shares(found: list[tuple[Profile, ColumnProfile]]) -> dict[str, list[float | None]]:
+    """A value that is not among a day's top ones has no known share there."""
+    totals: Counter[str] = Counter()
+    for _, column in found:
+        totals.update(column.top_values)
+    return {
+        value: [100 * n / each.rows if (n := column.top_values.get(value)) else None for each, column in found]
+        for value, _ in totals.most_common(_MOST_VALUES)
+    }
+
+
+def _lines(days: list[date], series: Mapping[str, Sequence[float | None]], unit: str) -> None:
+    traces: list[dict[str, Any]] = [
+        {
+            "x": days,
+            "y": values,
+            "name": in_chart(shortened(name, 24)),
+            "mode": "lines+markers",
+            "marker": {"size": 4},
+            "line": {"width": 2, "dash": _DASHES[index % len(_DASHES)]},
+        }
+        for index, (name, values) in enumerate(series.items())
+    ]
+    show_chart(
+        traces,
+        key=f"profile:{unit}",
+        alt=f"{unit} for each day",
+        height=220,
+        showlegend=len(traces) > 1 or unit.startswith("% of"),
+        hovermode="x unified",
+        xaxis={"type": "date"},
+        yaxis={"title": {"text": unit}, "rangemode": "tozero", "hoverformat": ",.4~r"},
+    )

@@ -1,0 +1,50 @@
+"""What waits on what, and when each QPI runs."""
+
+from collections.abc import Sequence
+from datetime import datetime
+
+import streamlit as st
+
+from console.context import Context
+from console.model.people import Actor
+from console.ui import formats
+from console.ui.links import follow_click, qpi_column
+from console.ui.monitor.graph import show_graph
+from console.ui.monitor.sidebar import Lens
+from console.ui.tables import show_table, time_column
+from console.views.checklist import Timing, timings
+from console.views.definitions import Listing
+from console.views.flows import graph
+from console.views.monitor import Board
+
+
+def show(context: Context, actor: Actor, board: Board, lens: Lens) -> None:
+    st.header("Dependency graph", anchor="dependency-graph")
+    with st.container():
+        show_graph(graph(context, actor, lens.filter))
+    st.subheader("Schedule checklist", anchor="schedule-checklist")
+    _checklist([each.qpi for each in board.standings], timings(context, actor), lens, context.clock())
+
+
+def _checklist(qpis: Sequence[Listing], known: dict[str, Timing], lens: Lens, now: datetime) -> None:
+    follow_click("checklist_click")
+    times = [known.get(qpi.name, Timing()) for qpi in qpis]
+    columns = {
+        "QPI": [qpi.name for qpi in qpis],
+        "Frequency": [_frequency(qpi, timing, now) for qpi, timing in zip(qpis, times, strict=True)],
+        "Interval": [timing.interval for timing in times],
+        "Earliest": [timing.earliest for timing in times],
+        "Last run": [formats.wall_clock(qpi.last_run_at, lens.zone) for qpi in qpis],
+        "Next run": [formats.wall_clock(qpi.next_run_at, lens.zone) for qpi in qpis],
+        "Dependencies": [", ".join([*qpi.flows, *(f"after {name}" for name in qpi.after)]) for qpi in qpis],
+        "Description": [qpi.description for qpi in qpis],
+    }
+    config = {"QPI": qpi_column("checklist_click"), "Last run": time_column(), "Next run": time_column()}
+    show_table(columns, config=config, key="checklist", alt="Every QPI's schedule")
+
+
+def _frequency(qpi: Listing, timing: Timing, now: datetime) -> str:
+    if qpi.retired:
+        return "never (retired)"
+    unscheduled = "posted" if qpi.external else "on its dependencies" if qpi.flows or qpi.after else "on request"
+    return (timing.frequency or unscheduled) + (" (paused)" if qpi.paused_until and qpi.paused_until > now else "")

@@ -1,0 +1,36 @@
+"""How the runs went: counts by state, and three views of the newest ones."""
+
+import streamlit as st
+
+from console.context import Context
+from console.model.people import Actor
+from console.ui.feedback import reported
+from console.ui.monitor import outcome_history, run_detail, timeline
+from console.ui.monitor.sidebar import Lens
+from console.views.runs import run_list, state_counts
+
+
+def show(context: Context, actor: Actor, lens: Lens) -> None:
+    st.header("Execution", anchor="execution")
+    counts = state_counts(context, actor, lens.filter)
+    with st.container(border=True), st.grid(len(counts), min_column_width=92, gap="xsmall"):
+        for state, amount in counts.items():
+            st.metric(state.word, f"{amount:,}")
+    tabs = st.tabs(["Timeline", "Outcome history", "Run detail"], key="view", on_change="rerun", bind="query-params")
+    gantt, history, detail = tabs
+    with next((tab for tab in tabs if tab.open), gantt), reported():
+        conditions = run_detail.filter_builder(lens.zone) if detail.open else []
+        runs = run_list(context, actor, lens.filter, limit=lens.max_records, conditions=conditions)
+        if not runs.results:
+            st.info("No runs match. Widen the date range or clear a filter, or start a run in Administration.")
+        elif detail.open:
+            run_detail.show(runs.results, lens.zone)
+        elif history.open:
+            outcome_history.show(runs.results, lens.zone)
+        else:
+            timeline.show(runs.results, min(context.clock(), lens.filter.until or context.clock()), lens.zone)
+        if runs.next_page:
+            st.caption(
+                f"Max records has cut this to the newest {lens.max_records:,} runs. "
+                "Raise it in the sidebar, or narrow the filters."
+            )

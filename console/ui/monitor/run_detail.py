@@ -1,0 +1,96 @@
+"""The raw runs, with a filter builder and a download."""
+
+from collections.abc import Sequence
+from zoneinfo import ZoneInfo
+
+import streamlit as st
+
+from console.model.results import Result
+from console.model.wording import count
+from console.ui import formats
+from console.ui.links import follow_click, qpi_column
+from console.ui.tables import show_table, time_column
+from console.views.conditions import COLUMNS, Condition, Operator, operators
+from console.views.exports import runs_csv
+
+_ROWS = "run_filter_rows"
+_MOST_ROWS = 10
+_WITHOUT_VALUE = (Operator.EMPTY, Operator.NOT_EMPTY)
+
+
+def filter_builder(zone: ZoneInfo) -> list[Condition]:
+    """A row whose value is still empty filters nothing."""
+    rows: list[int] = st.session_state.setdefault(_ROWS, [])
+    with st.container(gap="xsmall"):
+        found = [_row(row, rows, zone) for row in rows]
+        st.button(
+            "Add a filter",
+            icon=":material/filter_alt:",
+            type="tertiary",
+            disabled=len(rows) >= _MOST_ROWS,
+            on_click=_add_row,
+            args=[rows],
+        )
+    return [each for each in found if each.value.strip() or each.operator in _WITHOUT_VALUE]
+
+
+def show(results: Sequence[Result], zone: ZoneInfo) -> None:
+    follow_click("run_detail_click")
+    columns = {
+        "QPI": [result.qpi for result in results],
+        "Run time": [formats.wall_clock(result.run_time, zone) for result in results],
+        "State": [result.state and result.state.word for result in results],
+        "Outcome": [result.outcome and formats.status(result) for result in results],
+        "Value": [result.value for result in results],
+        "Message": [result.message for result in results],
+        "Error": [result.error for result in results],
+        "Type": [result.type for result in results],
+        "Trigger": [result.trigger for result in results],
+        "Mode": [result.mode for result in results],
+        "Batch": [result.batch for result in results],
+        "Score": [result.score for result in results],
+        "Started at": [formats.wall_clock(result.started_at, zone) for result in results],
+        "Finished at": [formats.wall_clock(result.finished_at, zone) for result in results],
+    }
+    config = dict.fromkeys(("Run time", "Started at", "Finished at"), time_column(seconds=True))
+    config |= dict.fromkeys(("Message", "Error"), st.column_config.TextColumn(width=320))
+    show_table(columns, config=config | {"QPI": qpi_column("run_detail_click")}, key="run_detail", alt="Runs")
+    st.download_button(
+        f"Download {count(len(results), 'run')} as CSV",
+        lambda: runs_csv(results),
+        "runs.csv",
+        "text/csv",
+        key="runs_csv",
+        icon=":material/download:",
+        on_click="ignore",
+    )
+
+
+def _add_row(rows: list[int]) -> None:
+    # A number is never used twice, or a new row would start with a removed one's values.
+    st.session_state["run_filters_added"] = added = st.session_state.get("run_filters_added", 0) + 1
+    rows.append(added)
+
+
+def _row(row: int, rows: list[int], zone: ZoneInfo) -> Condition:
+    with st.container(horizontal=True, vertical_alignment="bottom", key=f"run_filter_{row}"):
+        column = st.selectbox(
+            "Column", COLUMNS, format_func=_heading, key=f"run_column_{row}", persist_state="session", width=160
+        )
+        operator = st.selectbox(
+            "Operator", operators(column), key=f"run_operator_{row}", persist_state="session", width=180
+        )
+        value = st.text_input(
+            "Value",
+            key=f"run_value_{row}",
+            persist_state="session",
+            disabled=operator in _WITHOUT_VALUE,
+            placeholder="2026-03-29 06:00" if column.endswith(("_time", "_at")) else None,
+            width=260,
+        )
+        st.button("Remove", key=f"run_remove_{row}", type="tertiary", on_click=rows.remove, args=[row])
+    return Condition(column, operator, value, zone)
+
+
+def _heading(column: str) -> str:
+    return "QPI" if column == "qpi" else column.replace("_", " ").capitalize()

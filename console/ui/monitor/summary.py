@@ -1,0 +1,156 @@
+"""The Monitor's first screen: the answer, the counters, and what to do."""
+
+from collections.abc import Callable, Iterator
+from datetime import datetime
+
+import streamlit as st
+
+from console.context import Context
+from console.model.outcomes import Outcome
+from console.model.people import Actor
+from console.model.wording import count, listed, number_beside
+from console.ui import formats
+from console.ui.charts import show_chart
+from console.ui.links import page_link, qpi_link
+from console.ui.monitor.sidebar import Lens
+from console.views.health import Health, health
+from console.views.monitor import Board, Standing
+from console.views.scores import ScorePoint, score_trend
+
+Alert = tuple[Callable[[str], object], str]
+
+_COUNTERS = {
+    Outcome.PASS: "Passing",
+    Outcome.WARNING: "Warning",
+    Outcome.FAIL: "Failing",
+    Outcome.ERROR: "Errored",
+    Outcome.INFO: "Info",
+    Outcome.NOT_RUN: "Not run",
+}
+_ADVICE: dict[Outcome, tuple[Callable[[str], object], str]] = {
+    Outcome.FAIL: (st.warning, "look at the data"),
+    Outcome.ERROR: (st.error, "no verdict, so mend the SQL or the connection"),
+    Outcome.WARNING: (st.warning, "look before it fails"),
+    Outcome.INFO: (st.info, "recorded but not judged, so set a limit or let it learn"),
+    Outcome.NOT_RUN: (st.info, "run it, or widen the date range"),
+}
+_SCORE_HELP = (
+    "The mean of the QPIs' last results: Pass counts 100, Warning 50, and Fail and Error 0. "
+    "Retired QPIs, Info and Not run are left out."
+)
+
+
+def show(context: Context, actor: Actor, board: Board, lens: Lens) -> None:
+    now, state = context.clock(), health(context)
+    answer, score = st.columns([5, 3], vertical_alignment="center", gap="medium")
+    with answer.container(gap=None):
+        st.title(headline(board, watched=bool(state.workers or lens.filter.until)), anchor=False)
+        st.caption(_scope(lens, now))
+    with score:
+        _score(board.score, score_trend(context, actor, lens.filter, lens.zone), lens)
+    _counters(board)
+    # In a container of their own, so that one more or fewer does not move what follows.
+    with st.container(gap="xsmall"):
+        if not state.workers:
+            st.error(_no_worker(state, now))
+        with st.grid(2, min_column_width=380, gap="xsmall"):
+            for draw, text in _alerts(board):
+                draw(text)
+
+
+def nothing_to_show(lens: Lens) -> None:
+    st.title("QPI Monitor", anchor=False)
+    if lens.hides_qpis:
+        st.info("No QPI matches these filters. Clear one in the sidebar.")
+        return
+    with st.container(border=True):
+        st.subheader("Add your first QPI", anchor=False)
+        st.write("A QPI is a named check on a table. Its result will show here, with trouble first.")
+        page_link("administration", "Build one in Administration: pick a table, and take the suggested checks", "add")
+        st.write("Or keep them in a file:")
+        st.code("qpi suggest orders > qpis.yaml\nqpi apply qpis.yaml\nqpi run --all", "bash")
+
+
+def headline(board: Board, *, watched: bool) -> str:
+    """It says that all is well only where every QPI in use has passed lately."""
+    active = _in_use(board)
+    counts = {outcome: sum(each.outcome is outcome for each in active) for outcome in Outcome}
+    if troubled := counts[Outcome.FAIL] + counts[Outcome.ERROR]:
+        return f"{troubled:,} of {count(len(active), 'QPI')} {'needs' if troubled == 1 else 'need'} attention"
+    if not counts[Outcome.PASS] + counts[Outcome.WARNING]:
+        return "Nothing has been judged yet"
+    if not watched or any(each.staleness for each in active):
+        return "No failures, but results may be out of date"
+    if counts[Outcome.WARNING]:
+        return f"No failures, {count(counts[Outcome.WARNING], 'warning')}"
+    if unjudged := counts[Outcome.NOT_RUN] + counts[Outcome.INFO]:
+        return f"No failures, {count(unjudged, 'QPI')} not judged yet"
+    return f"All {len(active):,} QPIs pass" if len(active) > 1 else "The one QPI passes"
+
+
+def _in_use(board: Board) -> list[Standing]:
+    return [each for each in board.standings if not each.qpi.retired]
+
+
+def _scope(lens: Lens, now: datetime) -> str:
+    past = lens.filter.until and f":orange-badge[As it stood at {formats.when(lens.filter.until)}]"
+    filtered = lens.hides_qpis and ":blue-badge[Filtered]"
+    parts = ("QPI Monitor", past or f"updated {formats.when(now, seconds=True)}", filtered)
+    return " · ".join(part for part in parts if part)
+
+
+def _score(score: float | None, trend: list[ScorePoint], lens: Lens) -> None:
+    with st.container(horizontal=True, wrap=False, vertical_alignment="center"):
+        shown = "–" if score is None else f"{number_beside(round(score, 1) if 1 < score < 99 else score, (0, 100))}%"
+        st.metric("Reliability", shown, help=_SCORE_HELP, width=110)
+        if len(trend) < 2:
+            return
+        line = {
+            "x": [formats.wall_clock(point.time, lens.zone) for point in trend],
+            "y": [point.score for point in trend],
+            "mode": "lines",
+            "line": {"color": formats.ACCENT, "width": 2},
+            "hovertemplate": "%{x|%Y-%m-%d %H:%M}: %{y:.1f}%<extra></extra>",
+        }
+        small = {"fixedrange": True, "tickfont": {"size": 10}}
+        show_chart(
+            [line],
+            key="score_trend",
+            alt="The reliability score over time",
+            height=84,
+            xaxis={**small, "nticks": 4, "tickformat": "%b %d"},
+            yaxis={**small, "nticks": 3, "ticksuffix": "%"},
+        )
+
+
+def _counters(board: Board) -> None:
+    shown = [outcome for outcome in _COUNTERS if outcome is not Outcome.INFO or board.counts[outcome]]
+    with st.container(border=True), st.grid(len(shown) + 1, min_column_width=92, gap="xsmall"):
+        retired = [each.outcome for each in board.standings if each.qpi.retired]
+        st.metric("QPIs defined", f"{board.defined:,}", help=_retired(len(retired)))
+        for outcome in shown:
+            label = f"{outcome.label.split()[0]} {_COUNTERS[outcome]}"
+            st.metric(label, f"{board.counts[outcome]:,}", help=_retired(retired.count(outcome)))
+
+
+def _retired(amount: int) -> str | None:
+    return f"Includes {count(amount, 'retired QPI')}, which the headline and the alerts leave out." if amount else None
+
+
+def _alerts(board: Board) -> Iterator[Alert]:
+    for outcome, (draw, advice) in _ADVICE.items():
+        if found := [each for each in _in_use(board) if each.outcome is outcome]:
+            head = f"{outcome.label.split()[0]} **{len(found):,} {_COUNTERS[outcome].lower()}**"
+            yield draw, f"{head}: {advice}.  \n{_names(found)}"
+    if stale := [each for each in _in_use(board) if each.staleness]:
+        yield st.warning, f"🕓 **{len(stale):,} stale**: out of date, so run it or check its flow.  \n{_names(stale)}"
+
+
+def _names(standings: list[Standing]) -> str:
+    links = [qpi_link(each.qpi.name) for each in standings[:3]]
+    return listed([*links, *standings[3:]], most=3)
+
+
+def _no_worker(state: Health, now: datetime) -> str:
+    seen = f"was last seen {formats.age(state.worker_seen_at, now)}" if state.worker_seen_at else "has never been seen"
+    return f"**No worker is running**, so nothing is checked on schedule. One {seen}. Start one with `qpi worker`."

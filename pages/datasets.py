@@ -1,0 +1,18 @@
+"""The tables that QPIs watch, and how each has changed."""
+
+import streamlit as st
+
+from console.ui import session
+from console.ui.datasets import catalogue, profile, watching
+from console.ui.feedback import reported
+from console.views.datasets import datasets
+
+context, actor = session.context(), session.actor()
+with reported():
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.title("Datasets", anchor=False)
+        watching.another_table(context, actor)
+    if chosen := catalogue.show(datasets(context, actor)):
+        watching.heading(context, actor, chosen)
+        catalogue.show_qpis(chosen)
+        profile.show(context, actor, chosen)

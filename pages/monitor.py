@@ -1,0 +1,31 @@
+"""The QPI Monitor: can today's data be trusted?"""
+
+from dataclasses import replace
+
+import streamlit as st
+
+from console.ui import session
+from console.ui.feedback import reported
+from console.ui.monitor import dependencies, execution, incomplete, sidebar, standings, summary
+from console.views.monitor import board
+
+REFRESH_SECONDS = 15
+
+
+@st.fragment(run_every=REFRESH_SECONDS)
+def monitor(lens: sidebar.Lens) -> None:
+    context, actor = session.context(), session.actor()
+    with reported():
+        found = board(context, actor, replace(lens.filter, outcomes=()))
+        if not found.defined:
+            summary.nothing_to_show(lens)
+            return
+        summary.show(context, actor, found, lens)
+        standings.show(found, lens)
+        execution.show(context, actor, lens)
+        incomplete.show(context, actor, lens)
+        dependencies.show(context, actor, found, lens)
+
+
+with reported():
+    monitor(sidebar.show(session.context(), session.actor()))
