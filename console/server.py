@@ -6,16 +6,18 @@ import signal
 import socket
 import tomllib
 import webbrowser
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, Self
 
 import streamlit as st
 import uvicorn
+from starlette.routing import Mount
 from streamlit.web.bootstrap import load_config_options
 
 from console.actions import accounts
+from console.api.app import MOUNT, create_api
 from console.api.browser_sign_in import BrowserSignIn
 from console.api.gateway import Gateway
 from console.api.site import Site
@@ -44,6 +46,12 @@ class Listener:
     host: str
     socket: socket.socket
 
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.socket.close()
+
 
 def listen(host: str = DEFAULT_HOST, port: int = DEFAULT_PORT) -> Listener:
     """Apart from `serve`, so that a port in use is known before any slow preparation. Port 0 takes a free one."""
@@ -70,8 +78,8 @@ def serve(
     if settings.require_sign_in is None:
         settings = replace(settings, require_sign_in=not site.is_private)
     context = open_context(settings)
-    with listener.socket, closing(context.store), ExitStack() as stack:
-        server = uvicorn.Server(_uvicorn_config(context, site))
+    with listener, closing(context.store), ExitStack() as stack:
+        server: uvicorn.Server = uvicorn.Server(_uvicorn_config(context, site, lambda: server.should_exit))
         _log_without_secrets(settings)
         if worker:
             from console.worker.worker import working
@@ -84,9 +92,9 @@ def serve(
             server.run(sockets=[listener.socket])
 
 
-def _uvicorn_config(context: Context, site: Site) -> uvicorn.Config:
+def _uvicorn_config(context: Context, site: Site, stopping: Callable[[], bool]) -> uvicorn.Config:
     session.attach(context)
-    routes = BrowserSignIn(context, site).routes()
+    routes = [Mount(site.base_path + MOUNT, create_api(context, stopping)), *BrowserSignIn(context, site).routes()]
     app = st.App(entry.main, routes=routes, on_script_error=entry.show_error)
     load_config_options(_streamlit_options(site))
     return uvicorn.Config(

@@ -26,7 +26,7 @@ def add_user(context: Context, actor: Actor, name: str, role: str, password: str
     hashed = None if password is None else accounts.hash_password(password)
     with context.store.write() as connection:
         accounts.insert_user(connection, name, role, context.clock(), password_hash=hashed)
-        audit.record(connection, context.clock(), actor, "add_user", subject=name, after={"role": role})
+        audit.record(connection, context.clock(), actor, "add user", subject=name, after={"role": role})
 
 
 def set_role(context: Context, actor: Actor, name: str, role: str) -> None:
@@ -42,7 +42,7 @@ def set_role(context: Context, actor: Actor, name: str, role: str) -> None:
             accounts.end_sign_ins(connection, user)
         accounts.update_user(connection, user, role=role)
         before, after = {"role": user.role}, {"role": role}
-        audit.record(connection, context.clock(), actor, "set_role", subject=user.name, before=before, after=after)
+        audit.record(connection, context.clock(), actor, "set role", subject=user.name, before=before, after=after)
 
 
 def set_password(context: Context, actor: Actor, name: str, password: str) -> None:
@@ -53,7 +53,7 @@ def set_password(context: Context, actor: Actor, name: str, password: str) -> No
         user = _local_user(connection, name, "password")
         accounts.update_user(connection, user, password_hash=hashed)
         accounts.end_sign_ins(connection, user)
-        audit.record(connection, context.clock(), actor, "set_password", subject=user.name)
+        audit.record(connection, context.clock(), actor, "set password", subject=user.name)
 
 
 def remove_user(context: Context, actor: Actor, name: str) -> None:
@@ -62,7 +62,7 @@ def remove_user(context: Context, actor: Actor, name: str) -> None:
         user = accounts.named(connection, name)
         _keep_an_admin(connection, user)
         connection.execute(tables.users.delete().where(tables.users.c.id == user.id))
-        audit.record(connection, context.clock(), actor, "remove_user", subject=user.name, before={"role": user.role})
+        audit.record(connection, context.clock(), actor, "remove user", subject=user.name, before={"role": user.role})
 
 
 def make_link(context: Context, actor: Actor, name: str | None = None) -> str:
@@ -77,7 +77,7 @@ def make_link(context: Context, actor: Actor, name: str | None = None) -> str:
         expires_at = now + timedelta(hours=LINK_HOURS)
         link = {"secret_hash": accounts.digest(secret), "user_id": user and user.id, "expires_at": expires_at}
         connection.execute(links.insert(), link)
-        audit.record(connection, now, actor, "make_link", subject=user.name if user else "the first admin")
+        audit.record(connection, now, actor, "make link", subject=user.name if user else "the first admin")
     return secret
 
 
@@ -97,7 +97,7 @@ def add_token(context: Context, actor: Actor, name: str, role: str, days: int | 
             tables.tokens.insert(), {**token, "created_by": actor.name, "created_at": now, "expires_at": expires_at}
         )
         after = {"role": role, "expires_at": expires_at and iso(expires_at)}
-        audit.record(connection, now, actor, "add_token", subject=name, after=after)
+        audit.record(connection, now, actor, "add token", subject=name, after=after)
     return secret
 
 
@@ -111,7 +111,7 @@ def revoke_token(context: Context, actor: Actor, name: str) -> None:
             known = connection.scalars(select(tokens.c.name))
             raise NotFound(f"There is no token {clipped(name, 200)}.{did_you_mean(name, known)}")
         before = {"role": token.role}
-        audit.record(connection, context.clock(), actor, "revoke_token", subject=token.name, before=before)
+        audit.record(connection, context.clock(), actor, "revoke token", subject=token.name, before=before)
 
 
 def _one_of(roles: tuple[Role, ...], role: str, holder: str) -> Role:

@@ -30,7 +30,7 @@ def with_claims(context: Context, oidc: OidcSettings, claims: Mapping[str, Any],
             return sign_in.start(connection, now, user, "oidc", address)
         if user:
             connection.execute(users.delete().where(users.c.id == user.id))
-            audit.record(connection, now, user.actor, "remove_user", subject=user.name, before={"role": user.role})
+            audit.record(connection, now, user.actor, "remove user", subject=user.name, before={"role": user.role})
         audit.record_refusal(connection, now, ANONYMOUS, f"sign in as {name}, who has no role", None)
     raise Forbidden(f"{name} has no role in this console. Ask an admin to add you under [oidc] in qpi.toml.")
 
@@ -73,7 +73,7 @@ def _add(connection: Connection, now: datetime, name: str, role: Role, claims: M
     if accounts.find(connection, name) or accounts.name_key(name) == ANONYMOUS.name:
         name = f"{name} ({accounts.digest(issuer + subject)[:6]})"
     user = accounts.insert_user(connection, name, role, now, issuer=issuer, subject=subject)
-    audit.record(connection, now, user.actor, "add_user", subject=name, after={"role": role})
+    audit.record(connection, now, user.actor, "add user", subject=name, after={"role": role})
     return user
 
 
@@ -83,5 +83,5 @@ def _with_role(connection: Connection, now: datetime, user: accounts.User, role:
     accounts.update_user(connection, user, role=role)
     accounts.end_sign_ins(connection, user)
     before, after = {"role": user.role}, {"role": role}
-    audit.record(connection, now, user.actor, "set_role", subject=user.name, before=before, after=after)
+    audit.record(connection, now, user.actor, "set role", subject=user.name, before=before, after=after)
     return accounts.named(connection, user.name)

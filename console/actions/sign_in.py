@@ -53,7 +53,7 @@ def set_up(context: Context, link: str, name: str, password: str, address: str) 
             raise NotSignedIn(_DEAD_LINK)
         connection.execute(tables.one_time_links.delete().where(tables.one_time_links.c.user_id.is_(None)))
         user = accounts.insert_user(connection, name, Role.ADMIN, now, password_hash=hashed)
-        audit.record(connection, now, user.actor, "add_user", subject=name, after={"role": user.role})
+        audit.record(connection, now, user.actor, "add user", subject=name, after={"role": user.role})
         return start(connection, now, user, "link", address)
 
 
@@ -61,7 +61,7 @@ def sign_out(context: Context, secret: str | None) -> None:
     if secret and (user := signed_in_user(context, secret)):
         with context.store.write() as connection:
             connection.execute(tables.sign_ins.delete().where(tables.sign_ins.c.secret_hash == accounts.digest(secret)))
-            audit.record(connection, context.clock(), user.actor, "sign_out")
+            audit.record(connection, context.clock(), user.actor, "sign out")
 
 
 def change_password(context: Context, secret: str | None, current: str, new: str, address: str) -> None:
@@ -79,7 +79,7 @@ def change_password(context: Context, secret: str | None, current: str, new: str
             raise Refused("This account has just been changed. Try again.")
         accounts.update_user(connection, user, password_hash=hashed)
         accounts.end_sign_ins(connection, user, keep=secret)
-        audit.record(connection, context.clock(), user.actor, "set_password", subject=user.name)
+        audit.record(connection, context.clock(), user.actor, "set password", subject=user.name)
 
 
 def start(connection: Connection, now: datetime, user: accounts.User, method: str, address: str) -> str:
@@ -89,7 +89,7 @@ def start(connection: Connection, now: datetime, user: accounts.User, method: st
     held = {"secret_hash": accounts.digest(secret), "user_id": user.id}
     connection.execute(sign_ins.insert(), {**held, "created_at": now, "expires_at": now + SIGN_IN_LASTS})
     accounts.update_user(connection, user, signed_in_at=now)
-    audit.record(connection, now, user.actor, "sign_in", after={"method": method, "address": address})
+    audit.record(connection, now, user.actor, "sign in", after={"method": method, "address": address})
     return secret
 
 
@@ -118,7 +118,7 @@ def _verified(
             connection.execute(failures.delete().where(failures.c.name_key == key))
             return user
         subject = user.name if user else "an unknown user"
-        audit.record(connection, now, ANONYMOUS, "sign_in_failed", subject=subject, after={"address": address})
+        audit.record(connection, now, ANONYMOUS, "fail to sign in", subject=subject, after={"address": address})
     raise NotSignedIn(wrong)
 
 

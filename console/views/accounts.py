@@ -10,14 +10,20 @@ from console.model.people import Actor, Role
 from console.permissions import Permission, require
 from console.store import accounts, tables
 
+_OIDC = "single sign-on"
+
 
 @dataclass(frozen=True)
 class UserSummary:
     name: str
     role: Role
-    oidc: bool
+    signs_in_with: str
     created_at: datetime
     signed_in_at: datetime | None
+
+    @property
+    def oidc(self) -> bool:
+        return self.signs_in_with == _OIDC
 
 
 @dataclass(frozen=True)
@@ -35,7 +41,11 @@ def users(context: Context, actor: Actor) -> list[UserSummary]:
     require(context, actor, Permission.MANAGE_ACCOUNTS)
     with context.store.read() as connection:
         found = accounts.users(connection)
-    return [UserSummary(each.name, each.role, bool(each.issuer), each.created_at, each.signed_in_at) for each in found]
+    return [UserSummary(each.name, each.role, _way_in(each), each.created_at, each.signed_in_at) for each in found]
+
+
+def _way_in(user: accounts.User) -> str:
+    return _OIDC if user.issuer else "password" if user.password_hash else "one-time link"
 
 
 def tokens(context: Context, actor: Actor) -> list[TokenSummary]:

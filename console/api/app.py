@@ -1,0 +1,45 @@
+"""The HTTP API. Its routes call the same actions and views as the pages."""
+
+from collections.abc import Callable
+from functools import cache
+from importlib.metadata import version
+from typing import Any
+
+from fastapi import FastAPI
+from fastapi.openapi.utils import get_openapi
+from starlette.responses import Response
+
+from console.api import events, gate, logs, monitoring, qpis, runs, shapes
+from console.api.problems import answer_with_problems
+from console.context import Context
+
+MOUNT = "/api"
+"""Wider than the routes, since Streamlit would answer a mistyped one with 200 and a page."""
+
+
+def create_api(context: Context, stopping: Callable[[], bool] = lambda: False) -> FastAPI:
+    """To be mounted at MOUNT. Once `stopping` is true, gates give up waiting."""
+    api = FastAPI(
+        title="QPI Console",
+        version=version("qpi-console"),
+        description="Definitions, runs and results of data-quality checks. Errors are RFC 9457 problem documents.",
+        openapi_url="/v1/openapi.json",
+        docs_url=None,  # both pages load from a CDN
+        redoc_url=None,
+        redirect_slashes=False,  # `curl -f` takes a redirect for success
+        default_response_class=Response,
+        generate_unique_id_function=lambda route: route.name,
+    )
+    api.state.context, api.state.stopping = context, stopping
+    for part in (qpis, gate, runs, events, logs, monitoring):
+        api.include_router(part.router, prefix="/v1")
+    answer_with_problems(api)
+
+    @cache
+    def document() -> dict[str, Any]:
+        built = get_openapi(title=api.title, version=api.version, description=api.description, routes=api.routes)
+        built["components"]["schemas"] = {**built["components"].get("schemas", {}), **shapes.components()}
+        return built
+
+    api.openapi = document  # type: ignore[method-assign]
+    return api

@@ -1,0 +1,142 @@
+"""Users and tokens, for Administration."""
+
+import streamlit as st
+
+from console.actions import accounts
+from console.model.people import Role
+from console.permissions import Permission, may
+from console.store.accounts import SHORTEST_PASSWORD
+from console.ui import feedback, formats, session
+from console.ui.tables import show_table, time_column
+from console.ui.text import literal
+from console.views import accounts as views
+
+_NEW_TOKEN = "accounts_new_token"
+_LASTS = {None: "Until it is revoked", 30: "30 days", 90: "90 days", 365: "A year"}
+_PASSWORD_HELP = f"At least {SHORTEST_PASSWORD} characters. They can change it under Account."
+_ROLE_HELP = (
+    "A **viewer** also sees bad records and the audit log. An **admin** may do everything. "
+    "A **pipeline**, for tokens only, starts runs, reports flows and posts results."
+)
+
+
+def accounts_section() -> None:
+    if not may(session.context(), session.actor(), Permission.MANAGE_ACCOUNTS):
+        st.caption("Only admins can see users and tokens.")
+        return
+    _users(views.users(session.context(), session.actor()))
+    _tokens(views.tokens(session.context(), session.actor()))
+
+
+def _users(users: list[views.UserSummary]) -> None:
+    st.subheader("Users", anchor=False)
+    columns = {
+        "Name": [user.name for user in users],
+        "Role": [str(user.role) for user in users],
+        "Signs in with": [user.signs_in_with for user in users],
+        "Last signed in": [formats.wall_clock(user.signed_in_at) for user in users],
+    }
+    show_table(columns, alt="Users", config={"Last signed in": time_column()})
+    with st.container(horizontal=True):
+        if st.button("Add a user", icon=":material/person_add:"):
+            _add_user()
+        if st.button("Change or remove a user", icon=":material/manage_accounts:", disabled=not users):
+            _change_user({user.name: user for user in users})
+
+
+def _tokens(tokens: list[views.TokenSummary]) -> None:
+    st.subheader("API tokens", anchor=False)
+    if tokens:
+        times = {
+            "Last used": [formats.wall_clock(token.used_at) for token in tokens],
+            "Expires": [formats.wall_clock(token.expires_at) for token in tokens],
+        }
+        columns = {
+            "Name": [token.name for token in tokens],
+            "Role": [str(token.role) for token in tokens],
+            "Made by": [token.created_by for token in tokens],
+        }
+        show_table({**columns, **times}, alt="API tokens", config=dict.fromkeys(times, time_column()), drop_empty=True)
+    else:
+        st.caption("None yet. Make one for each pipeline that starts runs or reports flows over HTTP.")
+    with st.container(horizontal=True):
+        if st.button("Make a token", icon=":material/key:"):
+            _add_token()
+        if tokens and st.button("Revoke a token", icon=":material/key_off:"):
+            _revoke_token([token.name for token in tokens])
+    if made := st.session_state.pop(_NEW_TOKEN, None):
+        _show_token(made)
+
+
+@st.dialog("Add a user")
+def _add_user() -> None:
+    with st.form("accounts_add_user", border=False):
+        name = st.text_input("Name", autocomplete="off")
+        role = st.radio("Role", accounts.USER_ROLES, horizontal=True, help=_ROLE_HELP)
+        password = st.text_input("Password", type="password", help=_PASSWORD_HELP)
+        submitted = st.form_submit_button("Add", type="primary")
+    if submitted:
+        with feedback.reported():
+            accounts.add_user(session.context(), session.actor(), name, role, password)
+            feedback.done(f"Added {name}.")
+
+
+@st.dialog("Change or remove a user")
+def _change_user(users: dict[str, views.UserSummary]) -> None:
+    name = st.selectbox("User", list(users), index=None)
+    if name is None:
+        return
+    if users[name].oidc:
+        st.caption("Their role comes from single sign-on. Unless it is taken away there, they can sign in again.")
+    else:
+        _role_and_password(name, users[name].role)
+    with st.expander("Remove"):
+        st.markdown(f"{literal(name)} is signed out at once. Their entries in the audit log stay.")
+        if st.button("Remove this user", icon=":material/delete:"):
+            with feedback.reported():
+                accounts.remove_user(session.context(), session.actor(), name)
+                feedback.done(f"Removed {name}.")
+
+
+def _role_and_password(name: str, current: Role) -> None:
+    other = Role.VIEWER if current is Role.ADMIN else Role.ADMIN
+    if st.button("Make them an admin" if other is Role.ADMIN else "Make them a viewer", help=_ROLE_HELP):
+        with feedback.reported():
+            accounts.set_role(session.context(), session.actor(), name, other)
+            feedback.done(f"{name} now has the role {other}.")
+    with st.expander("Set a new password"), st.form("accounts_set_password", border=False):
+        password = st.text_input("New password", type="password", help=_PASSWORD_HELP)
+        if st.form_submit_button("Set it, and sign them out"):
+            with feedback.reported():
+                accounts.set_password(session.context(), session.actor(), name, password)
+                feedback.done(f"Changed the password of {name}.")
+
+
+@st.dialog("Make a token")
+def _add_token() -> None:
+    with st.form("accounts_add_token", border=False):
+        name = st.text_input("Name", placeholder="nightly-load", help="The audit log shows it.", autocomplete="off")
+        role = st.radio("Role", accounts.TOKEN_ROLES, horizontal=True, help=_ROLE_HELP)
+        lasts = st.selectbox("Lasts", list(_LASTS.values()))
+        submitted = st.form_submit_button("Make it", type="primary")
+    if submitted:
+        days = next(days for days, words in _LASTS.items() if words == lasts)
+        with feedback.reported():
+            st.session_state[_NEW_TOKEN] = accounts.add_token(session.context(), session.actor(), name, role, days)
+            st.rerun()
+
+
+@st.dialog("Your new token", width="medium")
+def _show_token(token: str) -> None:
+    st.markdown("Copy it now: it cannot be shown again. Send it as `Authorization: Bearer TOKEN`.")
+    st.code(token, language=None, wrap_lines=True)
+
+
+@st.dialog("Revoke a token")
+def _revoke_token(names: list[str]) -> None:
+    name = st.selectbox("Token", names, index=None)
+    st.caption("Whatever uses it is refused from its next request on.")
+    if st.button("Revoke", type="primary", disabled=name is None) and name:
+        with feedback.reported():
+            accounts.revoke_token(session.context(), session.actor(), name)
+            feedback.done(f"Revoked {name}.")
