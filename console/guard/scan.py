@@ -8,6 +8,7 @@ from console.guard.tokens import SYNTAXES, Kind, Token
 Fault = tuple[Token, str]
 
 _READS_ONLY = "a check may only read"
+_BEFORE_TABLE = ("FROM", "JOIN", "LATERAL", "PIVOT", "UNPIVOT", ",", "(", ".")
 _SET_OPERATORS = ("UNION", "ALL", "EXCEPT", "INTERSECT")
 
 
@@ -36,12 +37,12 @@ class Scan:
 
     def calls(self) -> Iterator[Token]:
         """The names of the functions that are called."""
+        ctes = {name for name, _ in self._ctes()}
         for index, token in enumerate(self.tokens):
-            if token.kind not in (Kind.WORD, Kind.NAME):
+            if token.kind not in (Kind.WORD, Kind.NAME) or index in ctes:
                 continue
             if self.key(index + 1) == "(":
-                after = self._after(index + 1)
-                if (self.key(after), self.key(after + 1)) != ("AS", "("):  # else a CTE with its columns
+                if token.key != "GLOB" or self.key(index - 1) in _BEFORE_TABLE:  # else the operator
                     yield token
             elif self.dialect == "postgres" and self.key(index - 1) == "." and self._called_as_field(token):
                 yield token
@@ -78,8 +79,8 @@ class Scan:
         for index, key in enumerate(self.keys):
             if index == 0 or self.keys[index - 1] in separators:
                 yield from self._explained(index) if key in ("EXPLAIN", "DESCRIBE", "DESC") else [index]
-            if key == "WITH":
-                yield from self._around_ctes(index + 1 + (self.key(index + 1) == "RECURSIVE"))
+        for _, bracket in self._ctes():
+            yield from (bracket + 1, self._after(bracket))
 
     def _explained(self, index: int) -> Iterator[int]:
         """EXPLAIN ANALYZE runs its statement, which starts after any number of options."""
@@ -88,24 +89,27 @@ class Scan:
                 yield index
             index += 1
 
-    def _around_ctes(self, name: int) -> Iterator[int]:
-        """The start of each CTE's body, and of the statement after the last."""
-        while True:
-            index = self._after(name + 1) if self.key(name + 1) == "(" else name + 1
-            if self.key(index) == "USING":  # DuckDB's USING KEY (...)
-                index = self._after(index + 2)
-            if self.key(index) != "AS":
-                return
-            while self.key(index) in ("AS", "NOT", "MATERIALIZED"):
-                index += 1
-            if self.key(index) != "(":
-                return
-            yield index + 1
-            index = self._after(index)
-            if self.key(index) != ",":
-                yield index
-                return
-            name = index + 1
+    def _ctes(self) -> Iterator[tuple[int, int]]:
+        """Where each CTE's name is, and the bracket that opens its body."""
+        for start in (index for index, key in enumerate(self.keys) if key == "WITH"):
+            name = start + 1 + (self.key(start + 1) == "RECURSIVE")
+            if self.key(name) == "ORDINALITY" and self.key(start - 1) == ")":  # of a function, with its columns after
+                continue
+            while bracket := self._cte_body(name):
+                yield name, bracket
+                if self.key(self._after(bracket)) != ",":
+                    break
+                name = self._after(bracket) + 1
+
+    def _cte_body(self, name: int) -> int | None:
+        index = self._after(name + 1) if self.key(name + 1) == "(" else name + 1
+        if self.key(index) == "USING":  # DuckDB's USING KEY (...)
+            index = self._after(index + 2)
+        if self.key(index) != "AS":
+            return None
+        while self.key(index) in ("AS", "NOT", "MATERIALIZED"):
+            index += 1
+        return index if self.key(index) == "(" else None
 
     def _keywords(self) -> Iterator[Fault]:
         keywords = vocabulary.KEYWORDS | {"tsql": vocabulary.TSQL_KEYWORDS, "": {"EXECUTE"}}.get(self.dialect, set())

@@ -83,7 +83,8 @@ SYNTAXES = {
     ),
     "duckdb": Syntax(
         strings=(f"e{_ESCAPED}", _PLAIN, _DOLLAR),
-        openings=f"e?'|\"|{_DOLLAR_TAG}",
+        names=(_DOUBLE, _BACKTICK),
+        openings=f"e?'|[\"`]|{_DOLLAR_TAG}",
         nested_comments=True,
         space=rf"[ \t\n\r\f\v{_WIDE_SPACE}]",
         word=rf"(?:[a-z_]|[^\0-\x7f{_WIDE_SPACE}])(?:[\w$]|[^\0-\x7f{_WIDE_SPACE}])*+",
@@ -95,7 +96,7 @@ SYNTAXES = {
         names=(_BACKTICK,),
         openings="['\"`]",
         line_comment=r"--(?=[\0- \x7f]|\Z)|\#",
-        word=r"@*+[^\W\d][\w$]*+",
+        word=r"@{0,2}[^\W\d][\w$]*+",
         number=rf"(?-i:\\N)|{Syntax.number}",
         doubts=(
             (r"/\*m?!", "MySQL runs what is inside a /*! comment. Write it as plain SQL, or as a plain comment"),

@@ -19,14 +19,19 @@ _REFUSED = (
     *(exp.Set, exp.Use, exp.Pragma, exp.Attach, exp.Detach, exp.Cache, exp.Uncache, exp.Refresh, exp.Kill),
     *(exp.Transaction, exp.Commit, exp.Rollback, exp.Lock, exp.NextValueFor, exp.QueryTransform),
 )
+_SPARE_NODES = 20_000
 _FILE = re.compile(r"://|^(\.{0,2}|~)/|\.(csv|tsv|parquet|json|jsonl|ndjson|xlsx|duckdb)(\.gz|\.zst)?$", re.IGNORECASE)
 
 
 def inspect(sql: str, dialect: str) -> tuple[list[Finding], list[str] | None]:
     """The findings, and the names of the result's columns where the text gives them all."""
     try:
-        statements = [tree for tree in sqlglot.parse(sql, read=dialect or None) if tree]
+        # The parser backtracks, and on some nestings makes exponentially many nodes.
+        parsed = sqlglot.parse(sql, read=dialect or None, max_nodes=_SPARE_NODES + 2 * len(sql))
+        statements = [tree for tree in parsed if tree]
     except ParseError as error:
+        if "number of AST nodes" in str(error):
+            return [blocking("The SQL nests calls or joins too deeply to be checked. Use WITH, or a view.")], None
         near = error.errors[0] if error.errors else {}
         return [_not_parsed(f" near {near['highlight'][:40]!r}" if near.get("highlight") else "")], None
     except Exception:  # on text that it does not know, sqlglot fails in many ways besides its own errors

@@ -1,0 +1,258 @@
+import subprocess
+import sys
+
+import pytest
+
+from console.guard import tree
+from console.guard.guard import check_expression, check_probe, check_query, check_statement, without_terminator
+from console.guard.tokens import SYNTAXES
+from console.model.limits import NESTING, SQL_CHARACTERS
+
+DIALECTS = [*SYNTAXES, ""]
+PROBE = "SELECT 1 AS test, 'x' AS message, 1 AS value"
+
+
+def blocked(findings):
+    return " ".join(finding.message for finding in findings if finding.blocks)
+
+
+HARMLESS_EVERYWHERE = [
+    f"{PROBE};",
+    f"-- it's no DELETE; honest\r\n{PROBE} /* drop; */ ; -- fine;\n",
+    f"{PROBE} FROM t WHERE note = 'insert into x; it''s -- /* fine';",
+    f"{PROBE} FROM t WHERE last_update > created AND is_deleted = 0 AND t.update = 1;",
+    f'{PROBE} FROM t WHERE "delete" = 1;',
+    f"{PROBE} FROM load AS copy JOIN comment call ON copy.lock = call.vacuum WHERE (copy > 1) AND (load) = start;",
+    f"{PROBE} FROM t WHERE REPLACE(a, 'x', 'y') = TRUNCATE(b, 2) AND CASE WHEN a THEN 1 END = 1;",
+    f"WITH copy (load) AS (SELECT 1), query (a) AS (SELECT 2) {PROBE} FROM copy, query;",
+    f"({PROBE}) UNION ALL (SELECT 1, 'y', 2);",
+    f"{PROBE} FROM t WHERE größe > 1 AND lo_limit < t.lo_limit AND read_count > 0;",
+]
+HARMLESS = [
+    ("postgres", "SELECT $$it's; DROP$$, $a$ $$ DELETE $a$, E'it\\'s; DROP', 'C:\\', a$b$ FROM t;"),
+    ("postgres", "SELECT 1 /* a /* DROP */ DELETE */, 2 AS delete, set, now()::timestamp WITH TIME ZONE FROM t;"),
+    ("postgres", "SELECT substring(copy FROM 2 FOR 3), pg_sleep(1), j ->> 'a', a # b FROM t;"),
+    ("postgres", "SELECT * FROM json_to_record('{}') AS (comment text), unnest(a) WITH ORDINALITY AS u(copy, n);"),
+    ("postgres", "SELECT make_interval(days := 1), current_setting('TimeZone'), pg_table_size('t');"),
+    ("duckdb", "SELECT * REPLACE (1 AS a), [x FOR x IN [1, 2]], {'a': 1}, extract(year FROM '2020-01-01'::date) FROM t;"),
+    ("duckdb", "SELECT * FROM (UNPIVOT t ON a, b INTO NAME k VALUE v) WHERE k GLOB 'a*';"),
+    ("duckdb", "SELECT * FROM t WHERE a GLOB ('a' || '*');"),
+    ("sqlite", "SELECT [drop it], `delete`, glob('a*', b) /* /* */ FROM t;"),
+    ("mysql", "SELECT 'it\\'s; DROP', \"a\\\"; DROP\", `update`, INSERT('abc', 1, 1, 'x'), 1--1 FROM t; # DROP"),
+    ("mysql", "SELECT /*+ NO_MERGE(t) */ CAST(a AS CHAR CHARACTER SET utf8mb4) FROM t USE INDEX (i) GROUP BY a WITH ROLLUP;"),
+    ("tsql", "SELECT TOP 1 N'it''s; DROP', [a]]; DROP], @delete FROM #update WITH (NOLOCK) INNER MERGE JOIN b ON 1=1;"),
+    ("tsql", "SELECT 1 UNION ALL SELECT 2 FROM db.dbo.t OPTION (USE HINT ('x'), MERGE JOIN);"),
+    ("tsql", "SELECT IIF(a > 1, 1, 0) FROM t ORDER BY a OFFSET 1 ROWS FETCH NEXT 1 ROWS ONLY;"),
+    ("spark", "SELECT /*+ MERGE(t) */ r'\\', 'it\\'s; DROP', `a``; DROP` FROM t JOIN u USING (id);"),
+    ("trino", "SELECT cardinality(merge(sketch)), 'C:\\' FROM t;"),
+    ("snowflake", "SELECT $$it's; DROP$$, v:a.b, INSERT('a', 1, 1, 'b') FROM IDENTIFIER('t'); // DROP"),
+    ("bigquery", "SELECT '''it's; DROP''', \"\"\"a\"; DROP\"\"\", r'\\d' FROM `my-project.d.t`; # DROP"),
+    ("", "SELECT 'C:\\' FROM t;"),
+]  # fmt: skip
+
+BLOCKED_EVERYWHERE = [
+    ("", "no statement"),
+    (" -- only this\n;", "no statement"),
+    (PROBE, "semicolon"),
+    (f"{PROBE} -- ;", "semicolon"),
+    (f"{PROBE};;", "one statement"),
+    (f";{PROBE};", "one statement"),
+    (f"{PROBE}; SELECT 2;", "one statement"),
+    (f"{PROBE}; SELECT 2", "one statement"),
+    ("SELECT 'open;", "never closed"),
+    ("SELECT 1; /* open", "never closed"),
+    ("SELECT 1 -- a\rDELETE FROM t\n;", "carriage return"),
+    ("SELECT 1\0; DROP TABLE t;", "U+0000"),
+    ("SELECT '\ud800';", "U+D800"),
+    *((f"SELECT 1\n{verb.lower()} t;", verb) for verb in ("INSERT", "UPDATE", "DELETE", "MERGE", "DROP", "TRUNCATE")),
+    *((f"SELECT 1/**/{verb} t;", verb) for verb in ("ALTER", "CREATE", "EXEC")),
+    *((f"{verb} x;", verb) for verb in ("COPY", "CALL", "SET", "ATTACH", "PRAGMA", "VACUUM", "LOAD", "GRANT", "USE")),
+    ("SELECT 1.DELETE FROM t;", "DELETE"),
+    ("SELECT * INTO spare FROM t;", "INTO"),
+    ("WITH c AS (COPY (SELECT 1) TO 'f') SELECT 1;", "COPY"),
+    ("WITH RECURSIVE a (n) AS (SELECT 1), c AS NOT MATERIALIZED (COPY a TO 'f') SELECT 1;", "COPY"),
+    ("WITH a AS (SELECT 1) COPY a TO 'f';", "COPY"),
+    ("EXPLAIN (ANALYZE, VERBOSE) COPY t TO 'f';", "COPY"),
+    ("SELECT 1 FROM t FOR UPDATE;", "locks"),
+    ("SELECT 1 FROM t FOR KEY SHARE;", "locks"),
+    ("SELECT 1 FROM t LOCK IN SHARE MODE;", "locks"),
+    ("SELECT NEXT VALUE FOR s;", "sequence"),
+    ("SELECT nextval /* */ ('s');", "nextval"),
+    ("SELECT pg_catalog.pg_terminate_backend(1);", "side effects"),
+    ("SELECT * FROM read_csv('other.csv');", "outside"),
+]
+BLOCKED = [
+    ("postgres", "SELECT E'\\'', 1; DROP TABLE t; --';", "DROP"),
+    ("postgres", "SELECT '\\'; DROP TABLE t; --';", "DROP"),
+    ("postgres", "SELECT $a$'$a$; DROP TABLE t; --';", "DROP"),
+    ("postgres", "SELECT $a$ $A$ ' $a$; DROP TABLE t; --';", "DROP"),
+    ("postgres", "SELECT 1 AS €$a$; DROP TABLE t; --$a$;", "DROP"),
+    ("postgres", "SELECT 1 /* /* */ ' */; DROP TABLE t; --';", "DROP"),
+    ("postgres", "SELECT E'a'\n'\\''; DROP TABLE t; --';", "continued"),
+    ("postgres", "SELECT U&\"next\\0076al\"('s');", "U&"),
+    ("postgres", "SELECT \"set_config\"('a', 'b', false);", "set_config"),
+    ("postgres", "SELECT ('f'::text).pg_read_file;", "outside"),
+    ("postgres", "SELECT query_to_xml('select 1', true, true, '');", "cannot be checked"),
+    ("postgres", "SELECT * FROM dblink('', '') AS (a int);", "outside"),
+    ("postgres", "SELECT * FROM dblink(a, b) AS (a int);", "outside"),
+    ("postgres", "SELECT * FROM f() WITH ORDINALITY AS (a int), dblink(a, b) AS (a int);", "outside"),
+    ("postgres", "DO $$ BEGIN END $$;", "DO"),
+    ("duckdb", "SELECT * FROM 'other.csv';", "is a file"),
+    ("duckdb", "SELECT * FROM t, '../data/*.parquet';", "is a file"),
+    ("duckdb", "SELECT * FROM glob('*');", "outside"),
+    ("duckdb", "SELECT * FROM query('SELECT 1');", "cannot be checked"),
+    ("duckdb", "SELECT * FROM json_execute_serialized_sql('');", "cannot be checked"),
+    ("duckdb", "SELECT 1 AS `--`, nextval('s')\n;", "nextval"),
+    ("duckdb", f"SELECT {'DATE(' * 25}1{')' * 25};", "too deeply"),
+    ("duckdb", f"SELECT 1 FROM a{' JOIN b' * 40};", "too deeply"),
+    ("duckdb", "SELECT ('s').nextval();", "nextval"),
+    ("duckdb", "SELECT 1\u00a0INTO\u200bx;", "INTO"),
+    ("sqlite", "SELECT 1 /* /* */; DROP TABLE t; -- */;", "DROP"),
+    ("sqlite", "SELECT 1 AS [']; DROP TABLE t; --';", "DROP"),
+    ("sqlite", "SELECT load_extension('x');", "side effects"),
+    ("sqlite", "REPLACE INTO t VALUES (1);", "REPLACE"),
+    ("mysql", "SELECT 1 /*!50000 INTO OUTFILE 'f' */;", "/*!"),
+    ("mysql", "SELECT 1 /*M! INTO OUTFILE 'f' */;", "/*!"),
+    ("mysql", "SELECT /*+ SET_VAR(sql_mode='') */ 1;", "hint"),
+    ("mysql", "SELECT '\\'' INTO OUTFILE 'f' -- ';", "INTO"),
+    ("mysql", "SELECT 1 --1 INTO OUTFILE 'f'\n;", "INTO"),
+    ("mysql", "SELECT 1 # '\nINTO OUTFILE 'f' -- '\n;", "INTO"),
+    ("mysql", "SELECT \\NINTO OUTFILE 'f';", "INTO"),
+    ("mysql", "SELECT 1e0INTO OUTFILE 'f';", "INTO"),
+    ("mysql", "SELECT @a.INTO OUTFILE 'f', @a := 1;", "variable"),
+    ("mysql", "SELECT `load_file`('f'), get_lock('a', 1);", "load_file"),
+    ("tsql", "SELECT [a]]'] DELETE FROM t --'\n;", "DELETE"),
+    ("tsql", "SELECT N'\\' DELETE FROM t --'\n;", "DELETE"),
+    ("tsql", "SELECT 1eDELETE FROM t;", "DELETE"),
+    ("tsql", "SELECT 0xINSERT t VALUES (1);", "INSERT"),
+    ("tsql", "SELECT 1EXEC('x');", "EXEC"),
+    ("tsql", "SELECT 1 EXECUTE('x');", "EXECUTE"),
+    ("tsql", "SELECT 1 SHUTDOWN;", "SHUTDOWN"),
+    ("tsql", "SELECT 1 COMMIT;", "COMMIT"),
+    ("tsql", "SELECT 1 SET ROWCOUNT 1;", "SET"),
+    ("tsql", "SELECT 1 x DISABLE TRIGGER ALL ON t;", "TRIGGER"),
+    ("tsql", "SELECT 1\nSELECT 2;", "second SELECT"),
+    ("tsql", "dbo.purge_everything;", "procedure"),
+    ("tsql", "SELECT 1 FROM t WITH (TABLOCKX);", "TABLOCKX"),
+    ("tsql", "SELECT 1 FROM linked.db.dbo.t;", "another server"),
+    ("tsql", "SELECT 1 FROM OPENROWSET('a', 'b', 'c');", "outside"),
+    ("spark", "SELECT TRANSFORM(a) USING 'cat' AS b FROM t;", "program"),
+    ("spark", "SELECT reflect('java.lang.Math', 'abs', 1);", "reflect"),
+    ("spark", "SELECT IDENTIFIER('ref' || 'lect')('a', 'b');", "IDENTIFIER"),
+    ("spark", "SELECT * FROM text.`/data/notes`;", "outside"),
+    ("spark", "SELECT 1 -- \\\n'\nFROM t INSERT INTO u SELECT 1 --';", "swallows"),
+    ("spark", "SELECT 1 /* /*+ */ , reflect('a', 'b') -- */\n;", "hint"),
+    ("spark", "SELECT r'\\', reflect('a', 'b') --'\n;", "reflect"),
+    ("trino", "SELECT * FROM TABLE(pg.system.query(query => 'x'));", "cannot be checked"),
+    ("snowflake", "SELECT s.nextval;", "sequence"),
+    ("snowflake", "SELECT SYSTEM$ABORT_SESSION(1);", "side effects"),
+    ("snowflake", "SELECT 1 ->> CALL p();", "CALL"),
+    ("snowflake", "WITH p AS PROCEDURE () RETURNS INT LANGUAGE SQL AS $$ $$ CALL p();", "procedure"),
+    ("bigquery", "SELECT '''a'b'''; DROP TABLE t; --';", "DROP"),
+    ("bigquery", "EXPORT DATA OPTIONS (uri = 'x') AS SELECT 1;", "EXPORT"),
+    ("", "SELECT '\\''; DROP TABLE t; --';", "DROP"),
+    ("", "SELECT q'[']'; DROP TABLE t; --';", "DROP"),
+    ("", "SELECT s.nextval FROM dual;", "sequence"),
+]
+
+
+@pytest.mark.parametrize("dialect", DIALECTS)
+def test_harmless_sql_has_no_blocking_finding(dialect):
+    assert {sql: found for sql in HARMLESS_EVERYWHERE if (found := blocked(check_probe(sql, dialect)))} == {}
+
+
+@pytest.mark.parametrize(("dialect", "sql"), HARMLESS)
+def test_a_dialects_own_harmless_sql_is_not_blocked(dialect, sql):
+    assert blocked(check_probe(sql, dialect)) == ""
+
+
+@pytest.mark.parametrize("dialect", DIALECTS)
+def test_what_is_not_one_reading_statement_is_blocked(dialect):
+    assert [sql for sql, word in BLOCKED_EVERYWHERE if word not in blocked(check_probe(sql, dialect))] == []
+
+
+@pytest.mark.parametrize(("dialect", "sql", "word"), BLOCKED)
+def test_a_dialects_own_traps_are_blocked(dialect, sql, word):
+    assert word in blocked(check_probe(sql, dialect))
+
+
+@pytest.mark.parametrize(
+    ("sql", "advice"),
+    [
+        (f"{PROBE};", []),
+        ('WITH p AS (SELECT 1 AS Test, 2 AS "message", 3 AS value) SELECT * FROM p;', []),
+        ("SELECT 1 AS test, 'x', 2;", ["No message or value column"]),
+        ("VALUES (1, 'x', 2);", ["does not start", "No test, message or value"]),
+        (f"{PROBE} FROM FROM WHERE;", ["could not be parsed"]),
+    ],
+)
+def test_advice_does_not_block(sql, advice):
+    findings = check_probe(sql, "duckdb")
+    assert not blocked(findings)
+    assert all(words in finding.message for words, finding in zip(advice, findings, strict=True))
+
+
+@pytest.mark.parametrize(
+    "sql", ["WITH g AS (DELETE FROM t RETURNING 1) SELECT 1", "SELECT 1 FROM t FOR UPDATE", "SET a = 1"]
+)
+def test_the_parse_tree_blocks_without_the_scan(sql):
+    assert blocked(tree.inspect(sql, "postgres")[0])
+
+
+def test_a_finding_names_its_line():
+    assert "line 3" in blocked(check_probe("SELECT 1\n\nDELETE FROM t;", "tsql"))
+    assert "line 2" in blocked(check_expression("a > 1\nOR nextval('s') > 1", "postgres"))
+
+
+@pytest.mark.parametrize("dialect", DIALECTS)
+def test_an_expression_cannot_leave_its_brackets(dialect):
+    escapes = [
+        "",
+        "a) OR (b",
+        "a) UNION SELECT (1",
+        "(a",
+        "a;",
+        "a /*",
+        "a = '",
+        "a IN (DELETE FROM t)",
+        "nextval('s')",
+    ]
+    assert [sql for sql in escapes if not blocked(check_expression(sql, dialect))] == []
+    harmless = ["comment IS NULL -- why", "load > 1", "a IN (SELECT a FROM t)", "sum(a) / count(*)", "a <> ');'"]
+    assert [sql for sql in harmless if check_expression(sql, dialect)] == []
+
+
+def test_a_query_needs_no_semicolon_and_cannot_leave_its_brackets():
+    assert check_query("SELECT a FROM t", "duckdb") == check_query("SELECT a FROM t; -- all", "duckdb") == []
+    assert "bracket" in blocked(check_query("SELECT 1) AS a, (SELECT 2", "duckdb"))
+    assert "one statement" in blocked(check_query("SELECT 1; SELECT 2", "duckdb"))
+
+
+def test_the_terminator_is_found_past_strings_and_comments():
+    assert without_terminator("SELECT ';' /* ; */ ; -- ;", "duckdb") == "SELECT ';' /* ; */ "
+    assert without_terminator("SELECT ';' -- ;", "duckdb") == "SELECT ';' -- ;"
+
+
+def test_input_past_a_limit_is_refused_but_generated_sql_has_none():
+    def nested(depth):
+        return f"SELECT {'(' * depth}1{')' * depth} AS test, 1 AS message, 1 AS value;"
+
+    long = f"{PROBE} -- {'x' * SQL_CHARACTERS}\n;"
+    assert check_probe(nested(NESTING), "duckdb") == []
+    assert "limit" in blocked(check_probe(nested(NESTING + 1), "duckdb"))
+    assert "limit" in blocked(check_probe(long, "duckdb"))
+    assert check_statement(long, "duckdb") == check_statement(nested(NESTING + 1), "duckdb") == []
+
+
+def test_the_scan_and_a_duckdb_session_import_nothing_heavy(duckdb_url):
+    script = f"""
+import sys
+from console.guard.guard import check_statement
+from console.settings import load_settings
+from console.warehouses.catalog import Warehouses
+check_statement("SELECT 1", "duckdb")
+with Warehouses(load_settings(warehouse={duckdb_url!r})).open("default", timeout_seconds=60) as session:
+    session.rows("SELECT 1;"), session.describe("SELECT 1")
+print(sorted({{"sqlglot", "sqlalchemy", "pandas", "pyarrow", "pydantic"}} & set(sys.modules)))
+"""
+    assert subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stdout == "[]\n"
