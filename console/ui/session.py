@@ -33,3 +33,11 @@ def actor() -> Actor:
 def cookie(suffix: str = "") -> str | None:
     value = st.context.cookies.get(identity.cookie_name(context()) + suffix)
     return value if isinstance(value, str) else None
+
+
+def identifier() -> Callable[[], Actor]:
+    """For a download, which is made at the click, on a thread that cannot see the browser's cookie."""
+    if _attached and _attached[1]:
+        return _attached[1]
+    served, secret = context(), cookie()
+    return lambda: identity.by_cookie(served, secret)
