@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import UTC, date, datetime
 from decimal import Decimal
+from typing import Any
 
 import sqlglot
 from sqlglot import exp
@@ -11,11 +12,15 @@ from sqlglot.errors import SqlglotError
 from sqlglot.generator import Generator
 
 from console.dialects import syntax
+from console.dialects.regexes import BLANK, Flavour, respelled
 from console.dialects.syntax import Expr
 from console.model.columns import Column, Family
 from console.model.history import Grain
 
 Value = str | bool | int | float | Decimal | date | datetime
+
+PRECISE_MEAN = "AVG({0} * 1.000000000000000)"
+"""For engines that round a mean to about the scale of its column."""
 
 
 @dataclass(frozen=True)
@@ -30,8 +35,6 @@ class Dialect:
     """Whether number {0} is not a number. None where the engine cannot hold one."""
     percentile: str | None
     """The exact, interpolated {1} (0 to 1) percentile of {0}. Without it, one is worked out from ranks."""
-    in_zone: str
-    """Instant {0} as a wall-clock time in zone {1}."""
     text_time: str
     """Valid ISO text {0} without an offset, as a wall-clock time."""
     text_instant: str
@@ -39,19 +42,35 @@ class Dialect:
     epoch: str
     """Seconds from 1970 to wall-clock time {0}."""
 
+    in_zone: str = "{0} AT TIME ZONE {1}"
+    """Instant {0} as a wall-clock time in zone {1}."""
+    flavour: Flavour | None = None
+    """Of its regular expressions, unless they are RE2's."""
+    is_blank: str | None = None
+    """Whether text {0} is only white space, where a pattern is not the way to ask."""
     as_text: str = "CAST({0} AS VARCHAR)"
     plain_text: tuple[str, ...] = ("varchar", "text", "string", "character varying")
     """Types that need no cast to be treated as text."""
+    padded_text: tuple[str, ...] = ()
+    """Types of fixed width whose padding, which is no part of the value, outlives a cast."""
     exact: str = "{0}"
     """Text {0}, such that only the very same text equals it."""
+    exact_encoding: str | None = None
+    """Set where `exact` gives bytes."""
+    join_digest: str | None = None
+    """A short number made from exact text {0}, where a join on long text alone compares every pair of rows."""
     length: str = "LENGTH({0})"
     as_double: str = "CAST({0} AS DOUBLE)"
     as_single: str = "CAST({0} AS REAL)"
     single_floats: tuple[str, ...] = ("real", "float4")
     """Types whose 0.1 is not a double's 0.1, so that a literal must be cast to meet them."""
-    has_more_decimals: str = "{0} <> ROUND({0}, {1})"
-    sum: str = "SUM({0})"
-    mean: str = "AVG({0})"
+    nan_families: tuple[Family, ...] = (Family.FLOAT,)
+    has_more_decimals: str | None = None
+    """Whether number {0} has more than {1} decimals, where rounding it does not tell."""
+    integer_sum: str = "SUM({0})"
+    """Without overflow."""
+    exact_mean: str = "AVG({0})"
+    """Of integers or decimals."""
     stddev: str = "STDDEV_SAMP({0})"
     same: str = "{0} IS NOT DISTINCT FROM {1}"
     as_time: str = "CAST({0} AS TIMESTAMP)"
@@ -64,6 +83,8 @@ class Dialect:
     time_literal: str = "TIMESTAMP {0}"
     instant_literal: str = "TIMESTAMP WITH TIME ZONE {0}"
     utc_suffix: str = "+00:00"
+    wide_integer_literal: str = "{0}"
+    """For more than 64 bits."""
 
     constraint_caveat: str = ""
     """What stands in the way of ALTER TABLE ... ADD CONSTRAINT."""
@@ -78,7 +99,7 @@ class Dialect:
 
     def regex(self, regex: str) -> str:
         """An RE2 pattern in the engine's own syntax. Raises CheckError for what the engine cannot do."""
-        return regex
+        return respelled(regex, self.flavour, self.title) if self.flavour else regex
 
     def render(self, query: Expr) -> str:
         return query.sql(dialect=self.name, pretty=True, max_text_width=110)
@@ -124,26 +145,45 @@ class Dialect:
                 return self.fill(self.time_literal, syntax.text(str(value)))
             case date():
                 return self.fill(self.date_literal, syntax.text(str(value)))
+        if str(value).lstrip("-").isdigit() and abs(int(value)) >= 2**63:
+            is_decimal = abs(int(value)) < 10**38
+            return self.fill(self.wide_integer_literal if is_decimal else "{0}e0", syntax.number(value))
         return syntax.number(value)
 
     def string(self, value: str) -> Expr:
         return syntax.text(value)
 
     def text_of(self, column: Column, value: Expr) -> Expr:
-        is_plain = column.family is Family.TEXT and column.type.lower().split("(")[0] in self.plain_text
-        return value if is_plain and self.typed_values else self.fill(self.as_text, value)
+        kind = column.type.lower().split("(")[0]
+        if column.family is Family.TEXT and kind in self.plain_text and self.typed_values:
+            return value
+        text = self.fill(self.as_text, value)
+        return syntax.call("RTRIM", text) if kind in self.padded_text else text
 
     def comparable(self, column: Column, value: Expr) -> Expr:
         """The value for equality and grouping, where no collation makes 'a' equal 'A'."""
         if column.family is Family.TEXT:
             return self.fill(self.exact, self.text_of(column, value) if self.typed_values else value)
-        return value
+        return value if column.type or self.typed_values else self.fill(self.exact, value)
+
+    def read(self, column: Column, value: Any) -> Any:
+        """What the warehouse returned for `comparable`, as the column's own value."""
+        if column.family is Family.TEXT and self.exact_encoding and value is not None:
+            return bytes(value).decode(self.exact_encoding)
+        return bool(value) if column.family is Family.BOOLEAN and value in (0, 1) else value
+
+    def wall_clock(self, instant: Expr, zone: str) -> Expr:
+        return self.fill(self.in_zone, instant, syntax.text(zone))
+
+    def blank(self, value: Expr) -> Expr:
+        return self.fill(self.is_blank, value) if self.is_blank else self.matches(value, BLANK)
 
     def matches(self, value: Expr, regex: str) -> Expr:
         return self.fill(self.full_match, value, self.string(self.regex(regex)))
 
     def not_a_number(self, column: Column, value: Expr) -> Expr | None:
-        return self.fill(self.is_nan, value) if self.is_nan and self.can_hold_nan(column) else None
+        can_hold_one = column.family in self.nan_families or not self.typed_values
+        return self.fill(self.is_nan, value) if self.is_nan and can_hold_one else None
 
-    def can_hold_nan(self, column: Column) -> bool:
-        return column.family is Family.FLOAT or not self.typed_values
+    def is_single(self, column: Column) -> bool:
+        return column.type.lower() in self.single_floats

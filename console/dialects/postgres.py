@@ -1,41 +1,16 @@
 """PostgreSQL."""
 
-import re
-
 from console.dialects.dialect import Dialect
-from console.dialects.regexes import pieces, respelled
-from console.model.columns import Column, Family
-from console.model.errors import CheckError
+from console.dialects.regexes import LOOK_AROUND, Flavour
+from console.model.columns import Family
 
-_SPELLINGS = {".": r"[^\n]", r"\b": r"\y", r"\B": r"\Y", r"\z": r"\Z"}
-
-
-class _Postgres(Dialect):
-    def regex(self, regex: str) -> str:
-        flags = "(?i)" if regex.startswith("(?i)") else ""
-        regex = regex.removeprefix(flags)
-        for piece in pieces(regex):
-            if piece.startswith("(?") or re.search(r"(?<!\\)\\[pPQC]", piece):
-                raise CheckError(f"PostgreSQL's patterns have no {piece}. Spell it out with character classes.")
-        # There \x takes every hex digit that follows it.
-        regex = re.sub(r"\\x\{(\w+)\}|\\x(\w\w)|\\\\", _code_point, regex)
-        return f"{flags}^(?:{respelled(regex, _SPELLINGS)})$"
-
-    def can_hold_nan(self, column: Column) -> bool:
-        return column.family in (Family.FLOAT, Family.DECIMAL)
-
-
-def _code_point(escape: re.Match[str]) -> str:
-    if not (digits := escape[1] or escape[2]):
-        return escape[0]
-    return rf"\u{digits:0>4}" if len(digits) <= 4 else rf"\U{digits:0>8}"
-
-
-POSTGRES = _Postgres(
+POSTGRES = Dialect(
     name="postgres",
     title="PostgreSQL",
     full_match='{0} COLLATE "C" ~ {1}',
+    flavour=Flavour({**LOOK_AROUND, r"\A": "^", r"\z": "$"}, r"\U{0:08X}", "^(?:{0})$", most_repeats=255),
     is_nan="{0} = 'NaN'",
+    nan_families=(Family.FLOAT, Family.DECIMAL),
     percentile="PERCENTILE_CONT({1}) WITHIN GROUP (ORDER BY {0})",
     in_zone="TIMEZONE({1}, {0})",
     text_time="CAST({0} AS TIMESTAMP)",

@@ -42,9 +42,10 @@ def percentile(scope: Scope, value: Expr, fraction: float) -> Expr | Apart:
         columns = [named(dialect.fill(dialect.as_double, value), "amount"), named(op(place, "-", wanted), "away")]
         source, where = scope.dataset.source, rows.where(syntax.has_value(value))
         ranked = syntax.select([*rows.named_groups, *columns], source, where=where)
-        weight = op(syntax.number(1), "-", syntax.call("ABS", own("away")))
-        part = syntax.when(op(weight, ">", syntax.number(0)), op(own("amount"), "*", weight))
-        return rows.regroup(ranked, syntax.call("SUM", part))
+        low, high = (syntax.call(function, own("amount")) for function in ("MIN", "MAX"))
+        between = op(low, "-", op(op(high, "-", low), "*", syntax.call("MIN", own("away"))))
+        is_nearest = op(syntax.call("ABS", own("away")), "<", syntax.number(1))
+        return rows.regroup(ranked, syntax.when(op(low, "=", high), low, between), where=is_nearest)
 
     return Apart(from_ranks, is_count=False)
 

@@ -3,6 +3,8 @@
 from datetime import date, datetime
 from decimal import Decimal, InvalidOperation
 
+from console.dialects import syntax
+from console.dialects.dialect import Dialect
 from console.dialects.syntax import Expr
 from console.model.columns import NUMERIC, Column, Family
 from console.model.errors import CheckError
@@ -16,8 +18,7 @@ def literal_for(scope: Scope, column: Column, value: Scalar | Decimal) -> Expr:
     dialect, text = scope.dialect, as_text(value) or ""
     try:
         if column.family in NUMERIC:
-            exact = dialect.literal(finite_decimal(text))
-            return dialect.fill(dialect.as_single, exact) if column.type.lower() in dialect.single_floats else exact
+            return _number_for(dialect, column, finite_decimal(text))
         if column.family is Family.BOOLEAN:
             return dialect.literal(_TRUTHS[text.lower()])
         if column.family is Family.DATE:
@@ -28,6 +29,18 @@ def literal_for(scope: Scope, column: Column, value: Scalar | Decimal) -> Expr:
     except (ValueError, KeyError):
         raise misfit(column, value) from None
     return dialect.literal(text if column.type or value is None else value)
+
+
+def _number_for(dialect: Dialect, column: Column, number: Decimal) -> Expr:
+    """To most engines a number with an exponent is a float, and one without is exact."""
+    plain = f"{number:f}"
+    digits = sum(map(str.isdigit, plain))
+    if column.family is not Family.FLOAT:
+        is_whole = number == number.to_integral_value()
+        return dialect.literal(int(number)) if is_whole and digits <= 38 else syntax.number(plain if digits <= 38 else f"{number:e}")
+    # A long decimal need not become the nearest float when an engine casts it.
+    literal = syntax.number(plain if digits <= 15 else f"{number:e}")
+    return dialect.fill(dialect.as_single, literal) if dialect.is_single(column) else literal
 
 
 def finite_decimal(text: str) -> Decimal:

@@ -42,10 +42,11 @@ class Rows:
             group=[*self.groups.values(), *(also_by or [])],
         )
 
-    def regroup(self, inner: exp.Select, aggregate: Expr) -> exp.Select:
+    def regroup(self, inner: exp.Select, aggregate: Expr, where: Expr | None = None) -> exp.Select:
         """One value for each group, from a finer query."""
         groups = [own(alias) for alias in self.groups]
-        return syntax.select([*groups, named(aggregate, VALUE)], syntax.subquery(inner, "finer"), group=groups)
+        columns = [*groups, named(aggregate, VALUE)]
+        return syntax.select(columns, syntax.subquery(inner, "finer"), where=where, group=groups)
 
     @property
     def named_groups(self) -> list[Expr]:

@@ -20,7 +20,6 @@ from console.rules.measuring import Term
 from console.rules.rule import Reading, Rule, TermColumn
 from console.rules.scope import Scope
 
-_BLANK = r"[\s\x0b\xa0]*"
 _SINGULAR = {"have": "has", "are": "is", "do": "does", "repeat": "repeats"}
 _NO_BAD_ROW = {"good_percent": Limit(at_least=100), "failed_rows": Limit(at_most=0)}
 
@@ -80,7 +79,7 @@ class RowRule(Rule):
 
     def _blanks(self, scope: Scope) -> list[Expr]:
         texts = [column for column in self.columns_in(scope) if column.family is Family.TEXT or not column.type]
-        return [scope.dialect.matches(scope.text(column), _BLANK) for column in texts if self.blank_is_null]
+        return [scope.dialect.blank(scope.text(column)) for column in texts if self.blank_is_null]
 
     def bad(self, scope: Scope) -> Expr:
         if self.null_policy == "fail":

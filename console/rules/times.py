@@ -61,13 +61,13 @@ class TimeColumn:
 
     @cached_property
     def wall_clock(self) -> Expr:
-        dialect, zone = self.scope.dialect, syntax.text(str(self.scope.now.tzinfo))
+        dialect, zone = self.scope.dialect, str(self.scope.now.tzinfo)
         if not dialect.typed_values or self.column.zoned:
-            return dialect.fill(dialect.in_zone, self.raw, zone)
+            return dialect.wall_clock(self.raw, zone)
         if not self.is_text:
             return dialect.fill(dialect.as_time, self.raw) if self.column.family is Family.DATE else self.raw
         text = self.scope.text(self.column)
-        instant = dialect.fill(dialect.in_zone, dialect.fill(dialect.text_instant, text), zone)
+        instant = dialect.wall_clock(dialect.fill(dialect.text_instant, text), zone)
         zoned = syntax.when(dialect.matches(text, ISO_DATE + ISO_CLOCK + ISO_OFFSET), instant)
         return syntax.when(
             dialect.matches(text, f"{ISO_DATE}({ISO_CLOCK})?"), dialect.fill(dialect.text_time, text), zoned

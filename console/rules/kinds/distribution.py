@@ -1,5 +1,6 @@
 """The rule about the mix of a column's values."""
 
+from collections import Counter
 from collections.abc import Mapping
 from typing import Any, Literal
 
@@ -50,15 +51,14 @@ class Distribution(OnColumn, Rule):
 
     def _commonest(self, rows: Rows, column: Column) -> exp.Select:
         value = rows.scope.comparable(column)
-        order = [syntax.descending(syntax.count()), value]
-        place = syntax.over(syntax.call("ROW_NUMBER"), list(rows.groups.values()), order)
-        columns = [named(value, "category"), named(syntax.count(), "category_rows"), named(place, "place")]
-        counted = rows.select(columns, where=self.only(rows.scope), also_by=[value])
-        return syntax.select(
-            [own(alias) for alias in (*rows.groups, "category", "category_rows")],
-            syntax.subquery(counted, "counted"),
-            where=op(own("place"), "<=", syntax.number(CATEGORIES)),
-        )
+        counts = [named(value, "category"), named(syntax.count(), "category_rows")]
+        counted = rows.select(counts, where=self.only(rows.scope), also_by=[value])
+        order = [syntax.descending(own("category_rows")), own("category")]
+        place = syntax.over(syntax.call("ROW_NUMBER"), [own(alias) for alias in rows.groups], order)
+        columns = [own(alias) for alias in (*rows.groups, "category", "category_rows")]
+        ranked = syntax.select([*columns, named(place, "place")], syntax.subquery(counted, "counted"))
+        is_common = op(own("place"), "<=", syntax.number(CATEGORIES))
+        return syntax.select(columns, syntax.subquery(ranked, "ranked"), where=is_common)
 
     def read(self, values: Mapping[str, Any], rows: int, scope: Scope) -> Reading:
         if not rows:
@@ -66,9 +66,12 @@ class Distribution(OnColumn, Rule):
         if self._is_numeric(scope):
             percentiles = {str(each): as_number(values[f"p{each}"]) for each in PERCENTILES}
             return Reading(None, rows, detail=None if None in percentiles.values() else {"percentiles": percentiles})
-        counts = {"NULL" if value is None else (as_text(value) or "")[:100]: n for value, n in values.get("counts", ())}
-        if rest := rows - sum(counts.values()):
-            counts[OTHERS] = rest
+        counts = Counter[str]()
+        for value, times in values.get("counts", ()):
+            label = as_text(scope.dialect.read(scope.column(self.column), value))
+            counts["NULL" if label is None else label[:100]] += times
+        if rest := rows - counts.total():
+            counts[OTHERS] += rest
         return Reading(None, rows, detail={"shares": {label: n / rows for label, n in counts.items()}})
 
     def found(self, reading: Reading, shown: str) -> str:

@@ -106,7 +106,7 @@ class Freshness(OnColumn, Rule):
         now = dialect.verbatim(scope.placeholders.fill(mark("run_time" if is_instant else "local_time")))
         ends = [now, term("newest")]
         if is_instant:
-            ends = [dialect.fill(dialect.in_zone, end, syntax.text("UTC")) for end in ends]
+            ends = [dialect.wall_clock(end, "UTC") for end in ends]
         elif not column.is_text:
             ends[1] = dialect.fill(dialect.as_time, ends[1])
         seconds = syntax.op(dialect.fill(dialect.epoch, ends[0]), "-", dialect.fill(dialect.epoch, ends[1]))

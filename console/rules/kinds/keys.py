@@ -8,7 +8,7 @@ from sqlglot import exp
 
 from console.dialects import syntax
 from console.dialects.syntax import Expr, named, op, own
-from console.model.columns import NUMERIC, TEMPORAL, Column
+from console.model.columns import NUMERIC, TEMPORAL, Column, Family
 from console.model.parameters import Name, Names, Parameters
 from console.model.wording import listed
 from console.rules.aggregates import distinct_count
@@ -121,8 +121,8 @@ class References(_Key, RowRule):
         parent, alias = scope.others[self.to.table], f"{scope.alias}_parent"
         keys, matches = [], []
         theirs = [parent.column(name) for name in self.to.column_names or self.column_names]
-        for index, pair in enumerate(zip(self.columns_in(scope), theirs, strict=True), 1):
-            mine, other = _comparable(scope, *pair)
+        pairs = [each for pair in zip(self.columns_in(scope), theirs, strict=True) for each in _to_match(scope, *pair)]
+        for index, (mine, other) in enumerate(pairs, 1):
             keys.append(named(other, f"{scope.alias}_key_{index}"))
             matches.append(op(mine, "=", own(alias, f"{scope.alias}_key_{index}")))
         distinct = syntax.select(keys, parent.source).distinct(copy=False)
@@ -152,9 +152,14 @@ class References(_Key, RowRule):
         return f"have {listed(self.column_names, 8)} not found in {self.to.table}"
 
 
-def _comparable(scope: Scope, mine: Column, theirs: Column) -> list[Expr]:
-    """Keys of unlike types meet as text, rather than by a cast that could raise or merge them."""
-    families = {mine.family, theirs.family}
-    if len(families) == 1 or families <= set(NUMERIC) or families <= set(TEMPORAL) or not (mine.type and theirs.type):
-        return [scope.comparable(column) for column in (mine, theirs)]
-    return [scope.dialect.fill(scope.dialect.exact, scope.text(column)) for column in (mine, theirs)]
+def _to_match(scope: Scope, mine: Column, theirs: Column) -> list[list[Expr]]:
+    """Pairs that must be equal. Keys of unlike types meet as text, not by a cast that could raise or merge them."""
+    dialect, families = scope.dialect, {mine.family, theirs.family}
+    is_alike = len(families) == 1 or families <= set(NUMERIC) or families <= set(TEMPORAL)
+    if is_alike or not (mine.type and theirs.type):
+        pair = [scope.comparable(column) for column in (mine, theirs)]
+    else:
+        pair = [dialect.fill(dialect.exact, scope.text(column)) for column in (mine, theirs)]
+    if dialect.join_digest and (Family.TEXT in families or not is_alike):
+        return [pair, [dialect.fill(dialect.join_digest, key) for key in pair]]
+    return [pair]

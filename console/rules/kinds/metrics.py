@@ -10,7 +10,7 @@ from console.dialects import syntax
 from console.dialects.syntax import Expr
 from console.judging.baseline import Scale
 from console.judging.limits import Limit, exactly
-from console.model.columns import NUMERIC, Column
+from console.model.columns import NUMERIC, Column, Family
 from console.model.errors import CheckError
 from console.model.parameters import ANY_CASE, Name, Number, Parameters, Sql
 from console.model.values import as_number
@@ -154,7 +154,14 @@ class Metric(Rule):
         if self.function in ("median", "percentile"):
             share = float(exactly(50 if self.percentile is None else self.percentile) / 100)
             return {"value": aggregates.percentile(scope, numbers, share), **nans}
-        templates = {"min": "MIN({0})", "max": "MAX({0})", "sum": dialect.sum, "mean": dialect.mean}
+        if dialect.is_single(column) and self.function not in ("min", "max"):
+            numbers = dialect.fill(dialect.as_double, numbers)  # or it may add up in single precision
+        templates = {
+            "min": "MIN({0})",
+            "max": "MAX({0})",
+            "sum": dialect.integer_sum if column.family is Family.INTEGER or not dialect.typed_values else "SUM({0})",
+            "mean": "AVG({0})" if column.family is Family.FLOAT else dialect.exact_mean,
+        }
         return {"value": dialect.fill(templates.get(self.function or "", dialect.stddev), numbers), **nans}
 
     def read(self, values: Mapping[str, Any], rows: int, scope: Scope) -> Reading:

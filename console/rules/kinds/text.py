@@ -9,8 +9,9 @@ from console.dialects import syntax
 from console.dialects.dialect import Dialect
 from console.dialects.regexes import ISO_CLOCK, ISO_DATE, ISO_OFFSET
 from console.dialects.syntax import Expr, op
-from console.model.columns import NUMERIC, Family
+from console.model.columns import NUMERIC, Column, Family
 from console.model.parameters import ANY_CASE
+from console.rules.literals import literal_for
 from console.rules.row_rule import RowRule
 from console.rules.rule import OnColumn
 from console.rules.scope import Scope
@@ -132,7 +133,7 @@ class Precision(_Spelling):
             return _does_not_fit(scope, self.column, whole, self.scale_)
         before, after = (f"[0-9]{{0,{digits}}}" for digits in (whole, self.scale_))
         too_long = self.misses(scope, f" *[+-]?0*{before}([.]{after}0*)? *")
-        return syntax.any_of(self.misses(scope, ".*[0-9].*"), too_long)
+        return syntax.any_of(self.misses(scope, "[^0-9]*[0-9].*"), too_long)
 
     @property
     def complaint(self) -> str:
@@ -142,10 +143,23 @@ class Precision(_Spelling):
 def _does_not_fit(scope: Scope, name: str | None, whole: int, scale: int) -> Expr:
     column, dialect = scope.column(name), scope.dialect
     value = syntax.name(column.name)
-    too_big = [op(value, sign, syntax.number(bound)) for sign, bound in ((">=", 10**whole), ("<=", -(10**whole)))]
+    # No engine's decimals reach 10 ** 38, so it cannot be the bound; but the floats near it are far apart.
+    if whole == 38 and column.family is not Family.FLOAT:
+        bounds = [(">", 10**whole - 1), ("<", 1 - 10**whole)]
+    else:
+        bounds = [(">=", 10**whole), ("<=", -(10**whole))]
+    too_big = [op(value, sign, literal_for(scope, column, bound)) for sign, bound in bounds]
     is_whole = column.family is Family.INTEGER and dialect.typed_values
-    too_fine = None if is_whole else dialect.fill(dialect.has_more_decimals, value, syntax.number(scale))
+    too_fine = None if is_whole else _has_more_decimals(dialect, column, scale)
     return syntax.any_of(dialect.not_a_number(column, value), *too_big, too_fine)
+
+
+def _has_more_decimals(dialect: Dialect, column: Column, scale: int) -> Expr:
+    value, places = syntax.name(column.name), syntax.number(scale)
+    if dialect.has_more_decimals:
+        return dialect.fill(dialect.has_more_decimals, value, places)
+    rounded = syntax.call("ROUND", value, places)
+    return op(value, "<>", dialect.fill(dialect.as_single, rounded) if dialect.is_single(column) else rounded)
 
 
 class Length(OnColumn, RowRule):
