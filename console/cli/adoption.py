@@ -1,3 +1,118 @@
+"""The commands that write a first definitions file: from a table, or from another tool's checks."""
+
+from dataclasses import replace
+from enum import StrEnum
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, Literal
+
 import typer
 
+from console.cli import options, output
+from console.model.errors import Refused
+from console.model.wording import count, listed
+from console.settings import DEFAULT_WAREHOUSE, load_settings
+
+if TYPE_CHECKING:
+    from console.checking.suggestions.advice import Advice
+    from console.definitions.qpi import Qpi
+
 commands = typer.Typer()
+_PANEL = "First checks"
+_TEMPLATES = "Templates"
+
+
+def _choice(metavar: str, about: str, *flags: str) -> Any:
+    return typer.Option(*flags, metavar=metavar, help=about, rich_help_panel=_TEMPLATES)
+
+
+@commands.command(rich_help_panel=_PANEL)
+def suggest(
+    table: Annotated[str, typer.Argument(metavar="TABLE", help="The table to look at.")],
+    template: Annotated[
+        Literal["signals", "staging", "monitors"] | None,
+        typer.Option(case_sensitive=False, help="Fill in a template instead.", rich_help_panel=_TEMPLATES),
+    ] = None,
+    source: Annotated[
+        str, typer.Option("--in", metavar="NAME", help="The table's warehouse, of those in the settings.")
+    ] = DEFAULT_WAREHOUSE,
+    load_column: Annotated[str | None, typer.Option(metavar="COLUMN", help="When a row arrived.")] = None,
+    owner: Annotated[str | None, typer.Option(metavar="TEAM", help="Who mends it.")] = None,
+    consumers: Annotated[list[str] | None, typer.Option("--consumer", metavar="TEAM", help="Who uses it.")] = None,
+    keys: Annotated[list[str] | None, _choice("COLUMN", "Signals: at most 1% NULL. Repeat it.", "--key")] = None,
+    reads: Annotated[list[str] | None, _choice("COLUMN", "Signals: read by the consumers. Repeat it.")] = None,
+    critical: Annotated[str | None, _choice("COLUMN", "Signals: the field that must be valid.")] = None,
+    calendar: Annotated[str | None, _choice("COUNTRY", "Monitors: whose holidays to expect, such as US.")] = None,
+    at: options.At = None,
+    config: options.Config = None,
+    warehouse: options.Warehouse = None,
+    store: options.UnusedStore = None,
+) -> None:
+    """Look at a table, and print a definitions file with a few rules that hold on it today."""
+    from console.checking.suggestions import advice as advising
+    from console.definitions.reading import parse_qpi
+    from console.definitions.writing import to_yaml
+    from console.warehouses.catalog import Warehouses
+
+    for wanted, flags in (
+        ("signals", {"--key": keys, "--reads": reads, "--critical": critical}),
+        ("monitors", {"--calendar": calendar}),
+    ):
+        if template != wanted and (given := [flag for flag, value in flags.items() if value]):
+            raise Refused(f"Use {listed(given)} with --template {wanted}.")
+    warehouses = Warehouses(load_settings(config, warehouse=warehouse))
+    output.note(f"Looking at {table}…")
+    advice = advising.advise(warehouses, source, table, options.time_of(at), load_column)
+    if template:
+        qpi, reasons = _filled(template, advice, critical, keys=keys, reads=reads, calendar=calendar), {}
+    else:
+        suggested = advising.suggest(advice)
+        qpi, reasons = suggested.qpi, {(suggested.qpi.name, name): why for name, why in suggested.reasons.items()}
+    teams = {key: value for key, value in (("owner", owner), ("consumers", consumers)) if value}
+    typer.echo(to_yaml([parse_qpi(qpi.as_data() | teams)], comments=reasons), nl=False)
+    output.note(f"{count(len(qpi.rules), 'rule')}. Save them in a file, edit it, then run `qpi check FILE`.")
+
+
+def _filled(template: str, advice: "Advice", critical: str | None, **chosen: Any) -> "Qpi":
+    from console.checking.suggestions.guesses import guess_choices
+    from console.checking.suggestions.templates import Template, build
+
+    given = {key: tuple(value) if isinstance(value, list) else value for key, value in chosen.items() if value}
+    choices = replace(guess_choices(advice, critical), **given)
+    if not choices.load_column:
+        output.note(
+            "No column says when a row arrived, so there is no freshness rule, and each run is compared with the runs "
+            "before it. If there is one, name it with --load-column."
+        )
+    return build(Template(template), choices)
+
+
+class Tool(StrEnum):
+    DBT = "dbt"
+    SODA = "soda"
+    ODCS = "odcs"
+
+
+@commands.command("import", rich_help_panel=_PANEL)
+def import_(
+    tool: Annotated[Tool, typer.Argument(case_sensitive=False, help="The tool whose checks they are.")],
+    path: Annotated[Path, typer.Argument(metavar="PATH", help="A file or a folder; for dbt, also manifest.json.")],
+    schema: Annotated[str | None, typer.Option(metavar="NAME", help="The schema of tables named without one.")] = None,
+    config: Annotated[Path | None, typer.Option(hidden=True)] = None,
+    warehouse: Annotated[str | None, typer.Option(hidden=True)] = None,
+    store: options.UnusedStore = None,
+) -> None:
+    """Print another tool's checks as a definitions file. What is left out is listed on standard error."""
+    from console.definitions.writing import to_yaml
+    from console.importers.dbt.project import import_dbt
+    from console.importers.odcs.contracts import import_odcs
+    from console.importers.soda.sections import import_soda
+
+    imported = {Tool.DBT: import_dbt, Tool.SODA: import_soda, Tool.ODCS: import_odcs}[tool](path, schema)
+    for note in imported.notes:
+        output.note(output.plain(note))
+    if not imported.qpis:
+        raise Refused(f"{path} holds no check that could be imported. Check the path, and that its tool is {tool}.")
+    typer.echo(to_yaml(imported.qpis), nl=False)
+    rules = sum(len(qpi.rules) for qpi in imported.qpis)
+    above = f" See the {count(len(imported.notes), 'note')} above." if imported.notes else ""
+    output.note(f"Imported {count(rules, 'rule')} on {count(len(imported.qpis), 'table')}.{above}")
