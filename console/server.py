@@ -2,6 +2,7 @@
 
 import errno
 import logging
+import os
 import signal
 import socket
 import tomllib
@@ -13,12 +14,10 @@ from typing import Any, Self
 
 import streamlit as st
 import uvicorn
-from starlette.routing import Mount
 from streamlit.web.bootstrap import load_config_options
 
 from console.actions import accounts
-from console.api.app import MOUNT, create_api
-from console.api.browser_sign_in import BrowserSignIn
+from console.api.app import own_routes
 from console.api.gateway import Gateway
 from console.api.site import Site
 from console.context import Context, open_context
@@ -94,8 +93,7 @@ def serve(
 
 def _uvicorn_config(context: Context, site: Site, stopping: Callable[[], bool]) -> uvicorn.Config:
     session.attach(context)
-    routes = [Mount(site.base_path + MOUNT, create_api(context, stopping)), *BrowserSignIn(context, site).routes()]
-    app = st.App(entry.main, routes=routes, on_script_error=entry.show_error)
+    app = st.App(entry.main, routes=own_routes(context, site, stopping), on_script_error=entry.show_error)
     load_config_options(_streamlit_options(site))
     return uvicorn.Config(
         Gateway(app, site),
@@ -145,15 +143,28 @@ def _announce(context: Context, site: Site, admin: str | None) -> str:
     if admin and not admins:
         accounts.add_user(context, owner, admin, Role.ADMIN, password=None)
     lines, first_page = [f"QPI Console is at {site.url}"], site.url
+    if site.public_url:
+        lines.append(f"It listens at {replace(site, public_url=None).url}")
     if admin or not admins:
         first_page = site.link(accounts.make_link(context, owner))
         lines.append(f"{'Sign in as' if admin else 'Set up'} the admin with this one-time link: {first_page}")
-    if not site.is_private and not site.uses_tls:
-        lines.append("Passwords and tokens cross the network in clear. Put a TLS proxy in front, and set public_url.")
-    if context.settings.oidc and context.settings.oidc.problem:
-        lines.append(f"Single sign-on is off. {context.settings.oidc.problem}")
-    print("\n".join([*lines, "Press Ctrl+C to stop."]), flush=True)
+    print("\n".join([*lines, *_cautions(context.settings, site), "Press Ctrl+C to stop."]), flush=True)
     return first_page
+
+
+def _cautions(settings: Settings, site: Site) -> Iterator[str]:
+    """What can be told without connecting to anything."""
+    if not settings.warehouses:
+        yield "There is no warehouse to check yet. Give --warehouse a URL, a file or a folder, or add one to qpi.toml."
+    for name, warehouse in settings.warehouses.items():
+        if warehouse.problem:
+            yield warehouse.problem
+        elif "://" not in warehouse.url and not os.path.exists(warehouse.url):  # noqa: PTH110 (Path.exists can raise)
+            yield f"The warehouse {name} is a path that does not exist. Its runs end in Error until it does."
+    if not site.is_private and not site.uses_tls:
+        yield "Passwords and tokens cross the network in clear. Put a TLS proxy in front, and set public_url."
+    if settings.oidc and settings.oidc.problem:
+        yield f"Single sign-on is off. {settings.oidc.problem}"
 
 
 def _log_without_secrets(settings: Settings) -> None:

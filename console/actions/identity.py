@@ -8,6 +8,7 @@ from sqlalchemy import select
 from console.context import Context
 from console.model.errors import NotSignedIn
 from console.model.people import ANONYMOUS, Actor, Role
+from console.settings import OidcSettings
 from console.store import accounts, audit, tables
 from console.store.store import StoreUnavailable
 
@@ -23,7 +24,14 @@ def signed_in_user(context: Context, secret: str | None) -> accounts.User | None
     held = tables.sign_ins.c
     owner = select(held.user_id).where(held.secret_hash == accounts.digest(secret), held.expires_at > context.clock())
     with context.store.read() as connection:
-        return accounts.user_where(connection, tables.users.c.id == owner.scalar_subquery())
+        user = accounts.user_where(connection, tables.users.c.id == owner.scalar_subquery())
+    return None if user and user.issuer and not secret.endswith(grant_mark(context.settings.oidc)) else user
+
+
+def grant_mark(oidc: OidcSettings | None) -> str:
+    """Ends the secret of a single sign-on, which therefore ends when the settings that gave it its role change."""
+    terms = oidc and (oidc.server_metadata_url, oidc.client_id, oidc.roles_claim, oidc.admins, oidc.viewers)
+    return f".{accounts.digest(repr(terms))[:16]}"
 
 
 def by_cookie(context: Context, secret: str | None) -> Actor:

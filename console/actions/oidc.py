@@ -6,7 +6,7 @@ from typing import Any
 
 from sqlalchemy import Connection
 
-from console.actions import sign_in
+from console.actions import identity, sign_in
 from console.context import Context
 from console.model.errors import Forbidden
 from console.model.limits import NAME_CHARACTERS, clipped
@@ -27,7 +27,7 @@ def with_claims(context: Context, oidc: OidcSettings, claims: Mapping[str, Any],
         user = accounts.user_where(connection, users.c.issuer == issuer, users.c.subject == subject)
         if role:
             user = _with_role(connection, now, user, role) if user else _add(connection, now, name, role, claims)
-            return sign_in.start(connection, now, user, "oidc", address)
+            return sign_in.start(connection, now, user, "oidc", address, identity.grant_mark(oidc))
         if user:
             connection.execute(users.delete().where(users.c.id == user.id))
             audit.record(connection, now, user.actor, "remove user", subject=user.name, before={"role": user.role})

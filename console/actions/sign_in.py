@@ -82,9 +82,9 @@ def change_password(context: Context, secret: str | None, current: str, new: str
         audit.record(connection, context.clock(), user.actor, "set password", subject=user.name)
 
 
-def start(connection: Connection, now: datetime, user: accounts.User, method: str, address: str) -> str:
+def start(connection: Connection, now: datetime, user: accounts.User, method: str, address: str, mark: str = "") -> str:
     """For a user who has proved who they are."""
-    secret, sign_ins = accounts.new_secret(), tables.sign_ins
+    secret, sign_ins = accounts.new_secret() + mark, tables.sign_ins
     connection.execute(sign_ins.delete().where(sign_ins.c.expires_at <= now))
     held = {"secret_hash": accounts.digest(secret), "user_id": user.id}
     connection.execute(sign_ins.insert(), {**held, "created_at": now, "expires_at": now + SIGN_IN_LASTS})

@@ -8,17 +8,24 @@ from typing import Any
 from fastapi import FastAPI
 from fastapi.openapi.utils import get_openapi
 from starlette.responses import Response
+from starlette.routing import BaseRoute, Mount
 
 from console.api import events, gate, logs, monitoring, qpis, runs, shapes
+from console.api.browser_sign_in import BrowserSignIn
 from console.api.problems import answer_with_problems
+from console.api.site import Site
 from console.context import Context
 
-MOUNT = "/api"
+_MOUNT = "/api"
 """Wider than the routes, since Streamlit would answer a mistyped one with 200 and a page."""
 
 
-def create_api(context: Context, stopping: Callable[[], bool] = lambda: False) -> FastAPI:
-    """To be mounted at MOUNT. Once `stopping` is true, gates give up waiting."""
+def own_routes(context: Context, site: Site, stopping: Callable[[], bool]) -> list[BaseRoute]:
+    """All that Streamlit does not serve. Once `stopping` is true, gates give up waiting."""
+    return [Mount(site.base_path + _MOUNT, _api(context, stopping)), *BrowserSignIn(context, site).routes()]
+
+
+def _api(context: Context, stopping: Callable[[], bool]) -> FastAPI:
     api = FastAPI(
         title="QPI Console",
         version=version("qpi-console"),

@@ -19,9 +19,11 @@ from console.context import Context
 from console.model.errors import NotSignedIn, QpiError, Refused
 from console.model.limits import clipped
 from console.model.people import ANONYMOUS
+from console.store.store import StoreUnavailable
 
 FORM_BYTES = 32_000
 
+_LONGEST_PLACE = 1_000
 _log = logging.getLogger(__name__)
 _Step = Callable[[Request, dict[str, str]], Awaitable[Response]]
 
@@ -49,12 +51,11 @@ class BrowserSignIn:
             fields = form if request.method == "POST" else dict(request.query_params)
             try:
                 response = await step(request, fields)
+            except StoreUnavailable as error:  # its words name the store, which is nothing for a stranger
+                _log.warning("%s", error)
+                response = self._failed("The store does not answer. Try again.", fields)
             except QpiError as error:
-                kept = {name: fields[name] for name in ("next", "setup") if name in fields}
-                response = self._redirect(f"/sign-in?{urlencode({**kept, 'failed': 1})}")
-                # In a cookie, since words in the address could be put there by anyone.
-                self._set_cookie(response, f"{self._cookie}_problem", quote(clipped(str(error), 400)), seconds=120)
-            response.headers["Cache-Control"] = "no-store"
+                response = self._failed(str(error), fields)
             return response
 
         return endpoint
@@ -85,7 +86,7 @@ class BrowserSignIn:
         return self._signed_in(secret, fields.get("next", "/"))
 
     async def _to_provider(self, request: Request, fields: dict[str, str]) -> Response:
-        request.session["next"] = fields.get("next", "/")[:1000]
+        request.session["next"] = fields.get("next", "/")[:_LONGEST_PLACE]
         url = self._site.public_url or f"{request.url.scheme}://{request.url.netloc}"
         response: Response = await self._ask(self._provider.authorize_redirect(request, f"{url}/session/oidc-callback"))
         return response
@@ -125,6 +126,13 @@ class BrowserSignIn:
     def _signed_in(self, secret: str, destination: str) -> Response:
         response = self._redirect(destination if re.fullmatch(r"/([\w-]+)?(\?[!-~]*)?", destination) else "/")
         self._set_cookie(response, self._cookie, secret, int(sign_in.SIGN_IN_LASTS.total_seconds()))
+        return response
+
+    def _failed(self, reason: str, fields: dict[str, str]) -> Response:
+        kept = {name: fields[name][:_LONGEST_PLACE] for name in ("next", "setup") if name in fields}
+        response = self._redirect(f"/sign-in?{urlencode({**kept, 'failed': 1})}")
+        # In a cookie, since words in the address could be put there by anyone.
+        self._set_cookie(response, f"{self._cookie}_problem", quote(clipped(reason, 400)), seconds=120)
         return response
 
     def _redirect(self, path: str) -> Response:

@@ -15,6 +15,7 @@ from console.api.requests import Body, Served, allowed_to, parsed
 from console.api.shapes import RunRequest, described, many, one
 from console.context import Context
 from console.model.clock import parse_time
+from console.model.errors import Refused
 from console.model.outcomes import Mode, Outcome, Trigger
 from console.model.people import Actor
 from console.model.results import Result, Selection, result_json
@@ -42,6 +43,8 @@ async def start_runs(
     timeout: Annotated[float, Query(gt=0, le=LONGEST_WAIT_SECONDS, description="Seconds to wait.")] = WAIT_SECONDS,
 ) -> Response:
     """Queue them all (202) or none. With `wait`: 200, or 424 for any Fail or Error, or 504 when the time is up."""
+    if "timeout" in request.query_params and not wait:
+        raise Refused("timeout goes with wait=true. Without that, the answer comes before any result.")
     tickets = await run_in_threadpool(runs.start_runs, context, actor, _wanted(parsed(RunRequest, body)))
     results = await run_in_threadpool(gate.report, context, actor, tickets)
     if not wait:

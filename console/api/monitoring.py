@@ -26,6 +26,7 @@ from console.views.runs import incomplete_runs
 router = APIRouter(tags=["Monitoring"])
 
 
+@router.head("/health", include_in_schema=False)
 @router.get("/health", **described({200: one("Health")}, open_to_all=True))
 def get_health(context: Served) -> Response:
     """Whether the store answers, and when a worker was last seen. It needs no token."""

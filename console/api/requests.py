@@ -68,9 +68,12 @@ Reader = Annotated[Actor, allowed_to(Permission.READ)]
 
 def _refuse_unknown_parameters(request: Request) -> None:
     """A mistyped `wait` would otherwise be a gate that is always open."""
-    known = [parameter.alias for parameter in request.scope["route"].dependant.query_params]
-    if unknown := next((name for name in request.query_params if name not in known), None):
-        raise Refused(f"This route has no parameter {unknown[:80]}.{did_you_mean(unknown, known)}")
+    known = {parameter.alias: parameter for parameter in request.scope["route"].dependant.query_params}
+    for name in request.query_params:
+        if name not in known:
+            raise Refused(f"This route has no parameter {name[:80]}.{did_you_mean(name, known)}")
+        if len(request.query_params.getlist(name)) > 1 and known[name].default != ():
+            raise Refused(f"{name} is given more than once.")
 
 
 def an_object(body: Any) -> Mapping[str, Any]:

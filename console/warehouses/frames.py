@@ -7,7 +7,6 @@ from console.warehouses.connection import Connection, Target
 from console.warehouses.duckdb_connection import DuckDbConnection
 from console.warehouses.duckdb_instances import Confinement, borrow
 
-
 # The type of an object column is otherwise guessed from a sample, and a later 1.5 among integers is rounded.
 _EVERY_ROW = {"pandas_analyze_sample": 2**40}
 

@@ -14,6 +14,7 @@ import httpx
 from console.actions import accounts
 from console.context import Context, open_context
 from console.settings import load_settings
+from console.views.accounts import users
 from tests.support.stores import ADMIN
 
 QPI = str(Path(sys.executable).with_name("qpi"))
@@ -33,10 +34,13 @@ class Served:
     def log(self):
         return (self.folder / "serve.log").read_text()
 
+    @property
+    def own_url(self):
+        """Where it listens, whatever is in front of it."""
+        return re.findall(r"(?:is|listens) at (http\S+)", self.log)[-1]
+
     def link(self, name="ada", role="admin", page="/"):
         """A fresh address that signs in that user, made if need be, and leads to that page."""
-        from console.views.accounts import users
-
         if name not in [user.name for user in users(self.context, ADMIN)]:
             accounts.add_user(self.context, ADMIN, name, role, None)
         token = accounts.make_link(self.context, ADMIN, name)
@@ -47,13 +51,17 @@ class Served:
 
 
 @contextmanager
-def serving(folder, *flags, warehouse=None, settings="", worker=True, store=None, port=0):
-    """`settings` is the text of its qpi.toml. The store is `folder / "qpi.db"` unless given, and may already exist."""
+def serving(folder, *flags, warehouse=None, settings="", worker=True, store=None, port=0, confined=False):
+    """`settings` is the text of its qpi.toml. The store is `folder / "qpi.db"` unless given, and may already exist.
+
+    A `confined` server is stopped from calling any other host, and an attempt fails the test.
+    """
     folder = Path(folder)
     if settings or not (folder / "qpi.toml").exists():
         (folder / "qpi.toml").write_text(settings)
     given = {"store": store and str(store), "warehouse": warehouse and str(warehouse)}
-    command = [QPI, "serve", "--port", str(port), *flags, *([] if worker else ["--no-worker"])]
+    program = [sys.executable, "-P", Path(__file__).with_name("confined.py")] if confined else [QPI]
+    command = [*program, "serve", "--port", str(port), *flags, *([] if worker else ["--no-worker"])]
     command += [word for name, value in given.items() if value for word in (f"--{name}", value)]
     environment = {name: value for name, value in os.environ.items() if not name.startswith("QPI_")}
     with (folder / "serve.log").open("w") as log:
@@ -74,6 +82,7 @@ def serving(folder, *flags, warehouse=None, settings="", worker=True, store=None
         except subprocess.TimeoutExpired:
             process.kill()
             process.wait()
+    assert "OUTSIDE CALL" not in (log := (folder / "serve.log").read_text()), log
 
 
 def _announced(process, log):
