@@ -48,11 +48,5 @@ def problem_of(response, status):
 
 
 @pytest.fixture
-def api(sqlite_context):
-    with api_for(sqlite_context) as client:
-        yield client
-
-
-@pytest.fixture
 def quick_hashes(monkeypatch):
     monkeypatch.setattr("console.store.accounts._HASHER", PasswordHasher(time_cost=1, memory_cost=8, parallelism=1))
