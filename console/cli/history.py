@@ -51,7 +51,7 @@ def status(
         for each in standings
     )
     header = ("Outcome", "", "QPI", "Last run", "Value", "Message")
-    output.print_table(header, rows, "There are no QPIs yet. Add some with `qpi apply FILE`.")
+    output.print_table(header, rows, f"{context.store.location} has no QPIs yet. Add some with `qpi apply FILE`.")
 
 
 @commands.command(rich_help_panel=_PANEL)

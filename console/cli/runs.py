@@ -11,7 +11,7 @@ from console.cli import history, memory, options, output
 from console.cli.holding import as_admin, status_line
 from console.model import limits
 from console.model.clock import parse_time
-from console.model.errors import Refused
+from console.model.errors import AlreadyRunning, Refused
 from console.model.outcomes import Mode
 from console.model.results import Selection
 from console.model.wording import count, listed
@@ -55,7 +55,10 @@ def run(
     request = Request(names or (), type_, everything, selection, parse_time(at) if at else None)
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     with as_admin(config, store, warehouse) as (context, actor), status_line() as show:
-        results = run_here(context, actor, request, wait=wait, progress=lambda n, of: show(f"{n} of {of} finished"))
+        try:
+            results = run_here(context, actor, request, wait=wait, progress=lambda n, of: show(f"{n} of {of} finished"))
+        except AlreadyRunning as error:
+            raise AlreadyRunning(f"{error} Go behind it with --wait, or close it with `qpi terminate`.") from None
     output.finish(results, as_json, junit)
 
 
@@ -143,6 +146,7 @@ def worker(
     from console.worker.worker import Duty, Worker
 
     logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
+    logging.getLogger("console.worker").setLevel(logging.INFO)
     with as_admin(config, store, warehouse) as (context, _):
         working = Worker(context, Duty.ONCE if once else Duty.RESIDENT)
 

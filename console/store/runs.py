@@ -15,6 +15,7 @@ from console.model.results import Selection, Verdict
 from console.store.tables import IS_INCOMPLETE, IS_LIVE, qpis, runs
 
 _LONG_WAIT = timedelta(minutes=1)
+_NUDGE = timedelta(milliseconds=1)  # more than finding a free microsecond ever moves a run time
 
 
 @dataclass(frozen=True)
@@ -58,6 +59,14 @@ _TAKEN = select(runs.c.id).where(runs.c.qpi_id == bindparam("qpi"), runs.c.run_t
 
 def is_taken(connection: Connection, qpi_id: int, run_time: datetime) -> bool:
     return connection.scalar(_TAKEN, {"qpi": qpi_id, "time": run_time}) is not None
+
+
+def has_companion(connection: Connection, run: Run, qpi_id: int) -> bool:
+    """Whether the same request or slot also queued a run of that QPI, for the same time."""
+    queued_at = connection.scalar(select(runs.c.queued_at).where(runs.c.id == run.id))
+    together = (runs.c.queued_at == queued_at, runs.c.trigger == run.trigger, runs.c.counts)
+    nearby = runs.c.run_time.between(run.run_time - _NUDGE, run.run_time + _NUDGE)
+    return connection.scalar(select(runs.c.id).where(runs.c.qpi_id == qpi_id, nearby, *together).limit(1)) is not None
 
 
 def free_time(connection: Connection, qpi_id: int, wanted: datetime, next_slot: datetime | None) -> datetime:
@@ -138,6 +147,10 @@ def reserve(connection: Connection, qpi_ids: Collection[int], worker_id: str) ->
     """Take over these QPIs' queued runs, unless somebody has."""
     unreserved = (IS_LIVE, runs.c.state == State.QUEUED, runs.c.reserved_for.is_(None))
     connection.execute(runs.update().where(*unreserved, runs.c.qpi_id.in_(qpi_ids)).values(reserved_for=worker_id))
+
+
+def unreserve(connection: Connection, worker_id: str) -> None:
+    connection.execute(runs.update().where(IS_LIVE, runs.c.reserved_for == worker_id).values(reserved_for=None))
 
 
 _AS_FOUND = runs.update().where(

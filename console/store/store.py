@@ -168,6 +168,8 @@ def _postgresql(url: URL) -> Engine:
         engine = create_engine(
             url.set(query={"connect_timeout": "10", "tcp_user_timeout": "30000", **url.query}),
             pool_pre_ping=True,
+            # Whatever the server's default: a snapshot taken before its turn would hide the last writer's work.
+            isolation_level="READ COMMITTED",
             hide_parameters=True,
         )
     except ImportError:

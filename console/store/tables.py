@@ -128,7 +128,7 @@ workers = Table(
     metadata,
     Column("id", Words, primary_key=True),
     _required("name", Words),
-    _required("resident", Boolean),  # whether it stays to keep the schedules, unlike `qpi run`
+    _required("resident", Boolean),  # whether it keeps the schedules, unlike `qpi run`
     _required("started_at", UtcTime),
     _required("seen_at", UtcTime),  # by the store's clock
     _required("stopped", Boolean),

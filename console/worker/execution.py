@@ -13,6 +13,7 @@ from console.checking.check import check
 from console.checking.job import Job
 from console.context import Context
 from console.definitions.qpi import Qpi
+from console.model.clock import iso
 from console.model.errors import QpiError
 from console.model.history import Memory
 from console.model.outcomes import Outcome
@@ -75,7 +76,10 @@ def _prepare(context: Context, run: Run, cancellation: Cancellation) -> tuple[St
 
 def _record(context: Context, run: Run, verdict: Verdict, ran: StoredQpi | None) -> None:
     with context.store.write() as connection:
-        record(connection, run, verdict, context.clock(), ran)
+        kept = record(connection, run, verdict, context.clock(), ran)
+    if ran:
+        said = verdict.outcome.word if kept else "dropped, since the run had been closed"
+        log.info("%s, %s run for %s: %s", ran.name, run.trigger, iso(run.run_time), said)
 
 
 def _patiently(step: Callable[[], T], cancellation: Cancellation) -> T | None:

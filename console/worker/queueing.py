@@ -5,7 +5,7 @@ from datetime import datetime, timedelta
 from sqlalchemy import Connection, select
 
 from console.model.outcomes import State, Trigger
-from console.store import qpis, results, runs, tables
+from console.store import qpis, runs, tables
 from console.store.qpis import StoredQpi
 
 _WHILE_UNREADABLE = timedelta(hours=1)
@@ -50,13 +50,10 @@ def wake(connection: Connection, stored: StoredQpi, trigger: Trigger, now: datet
         runs.add(connection, stored.id, run_time, trigger, now)
 
 
-def wake_followers(connection: Connection, name: str, passed_at: datetime, now: datetime) -> None:
-    """Those that run after this QPI, except any whose own run is as recent as the one that passed."""
+def wake_followers(connection: Connection, name: str, passed: runs.Run, now: datetime) -> None:
+    """Those that run after this QPI, except any that was queued together with the run that passed."""
     for follower in qpis.waiting_on(connection, Trigger.AFTER, name):
-        current = runs.live_run(connection, follower.id)
-        counted = current.run_time if current and current.selection.counts else None
-        newest = counted or results.last_run_time(connection, follower.id)
-        if not follower.rests(now) and (newest is None or newest < passed_at):
+        if not follower.rests(now) and not runs.has_companion(connection, passed, follower.id):
             wake(connection, follower, Trigger.AFTER, now)
 
 

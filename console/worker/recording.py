@@ -65,7 +65,7 @@ def _follow_up(connection: Connection, stored: StoredQpi, run: Run, verdict: Ver
         if not stored.retired:
             _tell(connection, stored, run, verdict, now)
         if verdict.outcome in (Outcome.PASS, Outcome.WARNING):
-            queueing.wake_followers(connection, stored.name, run.run_time, now)
+            queueing.wake_followers(connection, stored.name, run, now)
     queueing.queue_owed(connection, stored, now)
 
 

@@ -1,5 +1,6 @@
 """The worker's loop: queue what is due, claim, check, record. Any number may share a store, with no leader."""
 
+import logging
 import os
 import socket
 import threading
@@ -21,6 +22,8 @@ from console.worker import queueing, retention
 from console.worker.chores import Chore, Heartbeat, Pace, attempt
 from console.worker.crew import Crew
 from console.worker.execution import OUTAGE_SECONDS
+
+log = logging.getLogger(__name__)
 
 _PRUNE_SECONDS = 600
 _CANCEL_SECONDS = 5
@@ -45,7 +48,8 @@ class Duty(Enum):
 
 class Worker:
     def __init__(self, context: Context, duty: Duty = Duty.RESIDENT, pace: Pace | None = None) -> None:
-        self.identity = Identity(uuid.uuid4().hex, f"{socket.gethostname()}:{os.getpid()}", duty is Duty.RESIDENT)
+        name = f"{socket.gethostname()}:{os.getpid()}"
+        self.identity = Identity(uuid.uuid4().hex, name, resident=duty is not Duty.OWN_RUNS)
         self._context, self._duty, self._pace = context, duty, pace or Pace()
         self._crew = Crew(context, self.identity.id, self._run_ended)
         self._woken = threading.Event()
@@ -86,8 +90,7 @@ class Worker:
             for chore in chores:
                 chore.end(_CANCEL_SECONDS)
             attempt(heartbeat.sign_off)
-        if self._duty is not Duty.RESIDENT:
-            attempt(lambda: delivery.deliver(context, everything=True))
+        self._send_last_alerts()
 
     def work(self, progress: Callable[[], object] = lambda: None) -> None:
         """Until it is stopped or, unless it is resident, until nothing is left for it."""
@@ -106,6 +109,8 @@ class Worker:
                     if time.monotonic() - last_answer > OUTAGE_SECONDS:
                         raise
             self._woken.wait(self._pace.poll)
+        if self._crew.claims():
+            log.info("Stopping. Runs that do not finish within %g s are queued again.", self._pace.grace)
         self._wait_for_runs(self._pace.grace)
 
     def _turn(self) -> bool:
@@ -142,12 +147,24 @@ class Worker:
             self._woken.wait(0.05)
 
     def _let_go(self) -> None:
-        """Cancel what is still running, and queue it again for another worker."""
+        """Cancel what is still running, and leave it and all that is reserved to another worker."""
         self._crew.cancel_all_but(set())
         self._wait_for_runs(_CANCEL_SECONDS)
         with self._context.store.write() as connection:
             for run in runs.live(connection, tables.runs.c.worker_id == self.identity.id):
                 runs.hand_back(connection, run)
+            runs.unreserve(connection, self.identity.id)
+
+    def _send_last_alerts(self) -> None:
+        """There may be no other worker to send them. One that was told to stop does not wait for a slow channel."""
+
+        def send() -> None:
+            delivery.deliver(self._context, everything=self._duty is not Duty.RESIDENT)
+            delivery.wait_for_senders(self._context)
+
+        sending = threading.Thread(target=attempt, args=(send,), name="qpi-last-alerts", daemon=True)
+        sending.start()
+        sending.join(_CANCEL_SECONDS if self._stopping else None)
 
     def _open_stale(self) -> None:
         with self._context.store.write() as connection:

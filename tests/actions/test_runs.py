@@ -9,7 +9,22 @@ from console.actions.runs import Request, rerun, start_runs, terminate
 from console.model.errors import AlreadyRunning, Conflict, NotFound, Refused
 from console.model.outcomes import Mode
 from console.views.runs import incomplete_runs
-from tests.support.runs import BROKEN, FAILS, SWITCHED, define, load, probe, recorded, run, standing, states, switch
+from console.worker.worker import Duty, Worker
+from tests.support.runs import (
+    BRISK,
+    BROKEN,
+    ENDLESS,
+    FAILS,
+    SWITCHED,
+    define,
+    load,
+    probe,
+    recorded,
+    run,
+    standing,
+    states,
+    switch,
+)
 from tests.support.stores import ADMIN, PIPELINE
 
 
@@ -111,3 +126,16 @@ def test_only_the_newest_run_that_counts_is_the_last_result(sqlite_context):
     assert run(context, "q", skip_scoring=True).outcome == "pass"
     assert run(context, "r", mode=Mode.SELECTIVE, column="id", upper="2").outcome == "pass"
     assert [standing(context, name).outcome for name in "qr"] == ["fail", "fail"]
+
+
+def test_an_interrupted_gate_leaves_the_run_ahead_of_it_in_the_queue(sqlite_context):
+    def interrupt(*_):
+        raise KeyboardInterrupt
+
+    define(sqlite_context, probe("q", ENDLESS))
+    start_runs(sqlite_context, ADMIN, Request(["q"]))
+    with pytest.raises(KeyboardInterrupt):
+        gate.run_here(sqlite_context, ADMIN, Request(["q"]), wait=True, progress=interrupt)
+    define(sqlite_context, probe("q"))
+    Worker(sqlite_context, Duty.ONCE, BRISK).run()
+    assert [result.outcome for result in recorded(sqlite_context)] == ["pass"]

@@ -56,7 +56,7 @@ def test_a_gate_that_is_told_to_stop_leaves_no_live_run(environment):
         try:
             eventually(lambda: states(environment) == ["running"])
             gate.terminate()
-            assert gate.wait(60) != 0
+            assert gate.wait(60) == 130
         finally:
             gate.kill()
     assert [(result.outcome, result.terminated) for result in recorded(environment)] == [("error", True)]

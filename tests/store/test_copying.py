@@ -11,7 +11,8 @@ from console.store.store import Store
 from console.store.tables import metadata
 from console.views.definitions import listing
 from console.worker.worker import working
-from tests.support.runs import BRISK, define, load, probe, run
+from tests.store.full_store import fill
+from tests.support.runs import BRISK, define, probe, run
 from tests.support.stores import ADMIN
 
 
@@ -22,21 +23,19 @@ def contents(store):
 
 
 def test_a_store_is_copied_into_postgresql_and_back_whole(sqlite_context, postgres_url, tmp_path):
-    load(sqlite_context, "CREATE TABLE t (id INT, x TEXT); INSERT INTO t VALUES (1, 'é'), (2, NULL)")
-    rules = [{"kind": "not_null", "column": "x"}, {"kind": "row_count", "compare": {"to": "mean", "last": 2}}]
-    define(sqlite_context, {"name": "q", "table": "t", "profile": True, "rules": rules}, probe("gone"))
-    run(sqlite_context, "q")
+    fill(sqlite_context)
+    define(sqlite_context, probe("gone"))
     gone = listing(sqlite_context, ADMIN, "gone").etag
     delete(sqlite_context, ADMIN, "gone")
     with closing(Store(postgres_url)) as server, closing(Store(str(tmp_path / "back.db"))) as back:
-        assert copying.copy(sqlite_context.store, server, print)["rule_results"] == 2
+        assert all(copying.copy(sqlite_context.store, server, print).values())
         copying.copy(server, back, print)
         assert contents(sqlite_context.store) == contents(server) == contents(back)
         for store in (server, back):
             moved = replace(sqlite_context, store=store)
             define(moved, probe("gone"))
             assert listing(moved, ADMIN, "gone").etag != gone
-            assert run(moved, "q").rules[1].value == 0
+            assert run(moved, "orders").rules[1].value == 0
         with pytest.raises(Refused, match="not empty"):
             copying.copy(sqlite_context.store, server, print)
 

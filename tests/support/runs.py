@@ -3,11 +3,14 @@
 import sqlite3
 import time
 from contextlib import closing
+from datetime import timedelta
 
 from console.actions import applying, gate
 from console.actions.runs import Request
 from console.definitions.reading import read_data
 from console.model.results import Selection
+from console.store import tables
+from console.store.store import store_time
 from console.views.monitor import board
 from console.views.runs import run_list
 from console.worker.chores import Pace
@@ -61,6 +64,11 @@ def states(context):
 
 def standing(context, name, narrowed=None):
     return next(each for each in board(context, ADMIN, narrowed).standings if each.qpi.name == name)
+
+
+def silence_workers(context):
+    with context.store.write() as connection:
+        connection.execute(tables.workers.update().values(seen_at=store_time(connection) - timedelta(seconds=41)))
 
 
 def eventually(condition, seconds=60):

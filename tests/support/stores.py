@@ -1,7 +1,7 @@
 """Stores, contexts, actors and a clock for tests."""
 
 import sqlite3
-from contextlib import closing
+from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 
@@ -36,16 +36,19 @@ def store_url(request, tmp_path):
 @pytest.fixture
 def context(store_url, tmp_path):
     """A fresh store on each engine in turn, a FakeClock, and the SQLite warehouse `tmp_path / "warehouse.db"`."""
-    yield from _context(store_url, tmp_path)
+    with opened(store_url, tmp_path) as context:
+        yield context
 
 
 @pytest.fixture
 def sqlite_context(tmp_path):
     """The same, where the store's engine does not matter."""
-    yield from _context(f"sqlite:///{tmp_path}/qpi.db", tmp_path)
+    with opened(f"sqlite:///{tmp_path}/qpi.db", tmp_path) as context:
+        yield context
 
 
-def _context(store_url, tmp_path):
+@contextmanager
+def opened(store_url, tmp_path):
     from console.context import open_context  # here, so that tests without a store do not load SQLAlchemy
 
     warehouse = tmp_path / "warehouse.db"
@@ -53,6 +56,6 @@ def _context(store_url, tmp_path):
         database.execute("PRAGMA journal_mode = WAL")
     (tmp_path / "qpi.toml").touch()
     settings = load_settings(tmp_path / "qpi.toml", store=store_url, warehouse=str(warehouse), environ={})
-    opened = open_context(settings, FakeClock())
-    yield opened
-    opened.store.close()
+    context = open_context(settings, FakeClock())
+    with closing(context.store):
+        yield context

@@ -123,3 +123,20 @@ def test_a_qpi_runs_after_another_passes_and_not_after_it_fails(sqlite_context):
     context.clock.advance(minutes=1)
     gate.run_here(context, ADMIN, Request(everything=True))
     assert states(context) == ["completed"] * 7
+
+
+def test_a_pass_for_an_earlier_time_still_starts_the_qpis_that_follow(sqlite_context):
+    context = sqlite_context
+    define(context, probe("a"), probe("b", after=["a"]))
+    for days in (3, 2):
+        run(context, "a", at=context.clock() - timedelta(days=days))
+        work_once(context)
+        context.clock.advance(minutes=1)
+    assert [result.qpi for result in recorded(context)] == ["a", "a", "b", "b"]
+
+
+def test_a_qpi_that_follows_two_on_one_branch_runs_once(sqlite_context):
+    define(sqlite_context, probe("a"), probe("b", after=["a"]), probe("c", after=["a", "b"]))
+    run(sqlite_context, "a")
+    work_once(sqlite_context)
+    assert [result.qpi for result in recorded(sqlite_context)] == ["a", "b", "c"]

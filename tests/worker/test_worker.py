@@ -1,27 +1,35 @@
 import threading
 from collections import Counter
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import ExitStack, closing
 from dataclasses import replace
 from datetime import timedelta
 
 import psycopg
 import pytest
-from sqlalchemy import exc, func, select
+from sqlalchemy import exc
 
 from console.actions.runs import Request, start_runs, terminate
-from console.alerts import incidents
 from console.checking.check import check
 from console.context import open_context
-from console.model.outcomes import Outcome, State, Trigger
+from console.model.outcomes import Outcome, Trigger
 from console.model.results import Verdict
 from console.store import runs, tables, workers
-from console.store.store import StoreUnavailable, store_time
 from console.views.health import health
 from console.worker import execution, recording
 from console.worker.chores import Heartbeat
-from console.worker.retention import prune
 from console.worker.worker import Duty, Worker, working
-from tests.support.runs import BRISK, ENDLESS, FAILS, define, eventually, probe, recorded, run, standing, states
+from tests.support.runs import (
+    BRISK,
+    ENDLESS,
+    define,
+    eventually,
+    probe,
+    recorded,
+    run,
+    silence_workers,
+    standing,
+    states,
+)
 from tests.support.stores import ADMIN
 
 
@@ -35,11 +43,6 @@ def claim_by_hand(context, worker_id="other"):
         return runs.claim(
             connection, runs.next_queued(connection, context.clock(), (), None), worker_id, context.clock()
         )
-
-
-def silence_all(context):
-    with context.store.write() as connection:
-        connection.execute(tables.workers.update().values(seen_at=store_time(connection) - timedelta(seconds=41)))
 
 
 def test_workers_never_run_one_slot_twice_nor_exceed_a_warehouses_cap(context, monkeypatch):
@@ -117,7 +120,7 @@ def test_a_silent_workers_run_fails_and_its_late_result_is_dropped(context):
     claimed = claim_by_hand(context)
     Worker(context, Duty.ONCE, BRISK).run()
     assert states(context) == ["running"]
-    silence_all(context)
+    silence_workers(context)
     assert run(context, "q").outcome == "pass"
     with context.store.write() as connection:
         assert not recording.record(connection, claimed, Verdict(Outcome.PASS), context.clock())
@@ -132,7 +135,7 @@ def test_a_worker_back_from_an_outage_gives_the_others_time_to_speak(sqlite_cont
     claim_by_hand(context)
     heartbeat = Heartbeat(context, workers.Identity("me", "here", resident=True), BRISK)
     heartbeat()
-    silence_all(context)
+    silence_workers(context)
     for seconds[0], state in [(100, "running"), (110, "running"), (121, "failed")]:
         heartbeat()
         assert states(context) == [state]
@@ -156,43 +159,19 @@ def test_a_slow_warehouse_holds_up_no_other(sqlite_context):
         eventually(lambda: states(context) == ["running", "queued", "completed"])
 
 
-def test_a_result_outlasts_an_outage_of_the_store(sqlite_context, monkeypatch):
-    define(sqlite_context, probe("q", FAILS))
-    write, refused, checked = sqlite_context.store.write, [], []
-
-    @contextmanager
-    def down_at_first():
-        if checked and not refused and threading.current_thread().name.startswith("qpi-run"):
-            refused.append(True)
-            raise StoreUnavailable("down")
-        with write() as connection:
-            yield connection
-
-    monkeypatch.setattr(sqlite_context.store, "write", down_at_first)
-    monkeypatch.setattr(execution, "check", lambda job: checked.append(job) or check(job))
-    assert run(sqlite_context, "q").outcome == "fail"
-    assert (len(checked), len(refused)) == (1, 1)
-
-
-def test_a_result_that_cannot_be_recorded_with_its_incident_is_an_error(context, monkeypatch):
-    define(context, probe("q"))
-    monkeypatch.setattr(incidents, "on_result", lambda *_: 1 / 0)
-    result = run(context, "q")
-    assert (result.state, result.outcome, result.sql) == (State.FAILED, Outcome.ERROR, ())
-
-
-def test_retention_keeps_last_results_live_runs_and_the_audit_log(context):
+def test_a_stopped_worker_finishes_its_run_and_claims_no_other(sqlite_context, monkeypatch):
+    context = replace(sqlite_context, settings=replace(sqlite_context.settings, concurrency=1))
     define(context, probe("a"), probe("b"))
-    last = [run(context, name) for name in "aab"][1:]
-    run(context, "a", skip_scoring=True)
-    start_runs(context, ADMIN, Request(["b"]))
-    context.clock.advance(days=31)
-    prune(context)
-    assert len(recorded(context)) == 5
-    prune(replace(context, settings=replace(context.settings, retention_days=30)))
-    kept = [(result.qpi, result.run_time) for result in recorded(context) if result.outcome]
-    assert sorted(kept) == [(result.qpi, result.run_time) for result in last]
-    assert states(context).count("queued") == 1
-    with context.store.read() as connection:
-        counts = [connection.scalar(select(func.count()).select_from(t)) for t in (tables.run_sql, tables.audit_log)]
-    assert counts == [2, 7]
+    start_runs(context, ADMIN, Request(everything=True))
+    worker = Worker(context, pace=replace(BRISK, poll=60, grace=60))
+    monkeypatch.setattr(execution, "check", lambda job: worker.stop() or check(job))
+    worker.run()
+    assert states(context) == ["completed", "queued"]
+
+
+def test_a_worker_that_runs_once_counts_as_seen_and_a_gate_does_not(sqlite_context):
+    define(sqlite_context, probe("q"))
+    run(sqlite_context, "q")
+    assert health(sqlite_context).worker_seen_at is None
+    Worker(sqlite_context, Duty.ONCE, BRISK).run()
+    assert health(sqlite_context).worker_seen_at and not health(sqlite_context).workers

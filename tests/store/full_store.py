@@ -1,0 +1,79 @@
+"""A small store with a row in every table. `python -m tests.store.full_store` saves it as this format's fixture.
+
+The fixture of a format that has been released is never written again: later releases must open it as it is.
+"""
+
+import sqlite3
+import tempfile
+from contextlib import closing, suppress
+from datetime import date, timedelta
+from pathlib import Path
+
+from console.actions import accounts, external, flows, memory, sign_in
+from console.actions.runs import Request, start_runs, terminate
+from console.model.errors import NotSignedIn
+from console.store import schema, tables
+from console.store.memory import MarkKind
+from console.worker.worker import Duty, Worker
+from tests.support.runs import BRISK, BROKEN, define, load, probe, run
+from tests.support.stores import ADMIN, PIPELINE, opened
+
+FORMATS = Path(__file__).with_name("formats")
+PASSWORD = "a password for the fixture"
+ORDERS = "CREATE TABLE orders (id INT, email TEXT); INSERT INTO orders VALUES (1, 'é@example.com'), (2, NULL);"
+
+_NOT_NULL = {"name": "filled", "kind": "not_null", "column": "email"}
+_GROWTH = {"name": "growth", "kind": "row_count", "compare": {"to": "mean", "last": 2}}
+_QPIS = [
+    {
+        "name": "orders",
+        "table": "orders",
+        "key": ["id"],
+        "owner": "ops",
+        "profile": True,
+        "rules": [_NOT_NULL, _GROWTH],
+    },
+    {"name": "ids", "tag": "id", "depends_on": ["load"], "rules": [{"kind": "expression", "use": "positive"}]},
+    {"name": "new", "table": "orders", "incremental": {"column": "id"}, "rules": [{"kind": "row_count"}]},
+    {"name": "scan", "external": True},
+    probe("broken", BROKEN),
+    probe("daily", schedule={"frequency": "daily", "earliest": "06:00"}, timezone="Europe/Berlin"),
+]
+
+
+def fill(context):
+    load(context, ORDERS)
+    define(context, *_QPIS, tags={"id": ["orders.id"]}, snippets={"positive": "${column} > 0"})
+    memory.accept_rows(context, ADMIN, "orders", "From the old shop.", context.clock() + timedelta(days=365))
+    memory.mark_baseline(context, ADMIN, "orders", MarkKind.EXPECTED_DAY, date(2026, 12, 24))
+    load(context, "INSERT INTO orders VALUES (3, NULL)")
+    for name in ("orders", "new", "broken"):
+        run(context, name)
+    terminate(context, ADMIN, "broken")
+    flows.complete_lineage_run(context, PIPELINE, "load", "1")
+    external.post_results(context, PIPELINE, {"qpi": "scan", "outcome": "warning", "score": 93.5})
+    context.clock.advance(days=1)
+    Worker(context, Duty.ONCE, BRISK).run()
+    start_runs(context, ADMIN, Request(["daily"]))
+
+    accounts.add_user(context, ADMIN, "ada", "admin", PASSWORD)
+    accounts.add_token(context, ADMIN, "loader", "pipeline")
+    accounts.make_link(context, ADMIN, "ada")
+    sign_in.with_password(context, "ada", PASSWORD, "127.0.0.1")
+    with suppress(NotSignedIn):
+        sign_in.with_password(context, "ada", "wrong", "127.0.0.1")
+    with context.store.write() as connection:
+        connection.execute(tables.workers.update().values(name="worker"))
+
+
+def main():
+    with tempfile.TemporaryDirectory() as folder:
+        with opened(f"{folder}/qpi.db", Path(folder)) as context:
+            fill(context)
+        with closing(sqlite3.connect(f"{folder}/qpi.db")) as store:
+            lines = [line.rstrip() for statement in store.iterdump() for line in statement.splitlines()]
+    (FORMATS / f"{schema.CURRENT}.sql").write_text("\n".join([*lines, ""]), encoding="utf-8")
+
+
+if __name__ == "__main__":
+    main()
