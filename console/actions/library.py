@@ -14,16 +14,20 @@ from console.store import library
 from console.store.qpis import Origin
 
 
-def save_tag(context: Context, actor: Actor, name: str, targets: Sequence[str]) -> None:
+def save_tag(
+    context: Context, actor: Actor, name: str, targets: Sequence[str], seen: Sequence[str] | None = None
+) -> None:
+    """`seen` is what the edit started from, and empty for a new one. If that has changed, nothing is saved."""
     require(context, actor, Permission.EDIT)
     [(key, body)] = library.bodies_of(parse_library({"tags": {name: list(targets)}})).items()
-    _change(context, actor, key, body)
+    _change(context, actor, key, body, None if seen is None else list(seen))
 
 
-def save_snippet(context: Context, actor: Actor, name: str, sql: str) -> None:
+def save_snippet(context: Context, actor: Actor, name: str, sql: str, seen: str | None = None) -> None:
+    """`seen` is as for `save_tag`."""
     require(context, actor, Permission.EDIT)
     [(key, body)] = library.bodies_of(parse_library({"snippets": {name: sql}})).items()
-    _change(context, actor, key, body)
+    _change(context, actor, key, body, seen)
 
 
 def delete_tag(context: Context, actor: Actor, name: str) -> None:
@@ -36,13 +40,16 @@ def delete_snippet(context: Context, actor: Actor, name: str) -> None:
     _change(context, actor, ("snippet", name), None)
 
 
-def _change(context: Context, actor: Actor, name: library.Name, body: Any) -> None:
+def _change(context: Context, actor: Actor, name: library.Name, body: Any, seen: Any = None) -> None:
     with context.store.write() as connection:
         change = changes.library_change(name, library.entries(connection).get(name), body)
         if not change:
             if body is None:
                 raise NotFound(f"There is no {name[0]} named {name[1]}.")
             return
+        if seen is not None and (seen or None) != change.before:
+            happened = "was changed meanwhile" if seen else "exists already"
+            raise Conflict(f"The {name[0]} {name[1]} {happened}. Nothing was overwritten; open it again.")
         users = changes.users_of(connection, [change])
         if body is None and users:
             raise Conflict(f"The {name[0]} {name[1]} is used by {listed([each.name for each in users])}.")

@@ -122,3 +122,16 @@ def test_a_changed_snippet_makes_results_stale_and_one_in_use_stays(sqlite_conte
     library.save_snippet(context, ADMIN, "positive", "${column} > 5")
     assert standing(context, "ids").staleness is Staleness.CHANGED
     assert run(context, "ids").outcome == "fail"
+
+
+def test_an_edit_of_an_older_tag_or_snippet_overwrites_nothing(sqlite_context):
+    context = sqlite_context
+    library.save_tag(context, ADMIN, "id", ["t.a"], seen=[])
+    library.save_tag(context, ADMIN, "id", ["t.b"], seen=("t.a",))
+    for seen, says in [(["t.a"], "changed meanwhile"), ([], "exists already")]:
+        with pytest.raises(Conflict, match=says):
+            library.save_tag(context, ADMIN, "id", ["t.c"], seen=seen)
+    with pytest.raises(Conflict, match="changed meanwhile"):
+        library.save_snippet(context, ADMIN, "deleted", "1 = 1", seen="2 = 2")
+    stored = view.tags_and_snippets(context, ADMIN)
+    assert (stored.tags, stored.snippets) == ({"id": ("t.b",)}, {})
