@@ -27,7 +27,7 @@ def bad_keys(job: Job) -> dict[str, list[Key]]:
             for bound in row_rules(look.target.rules):
                 rows = reader.rows(bad_rows_query(look.rows, bound, bound.scope.row_key, KNOWN_ROWS + 1))
                 # A NULL in the key would excuse any other row with one.
-                keys[bound.identity] = [key_of(row) for row in rows if None not in row]
+                keys[bound.identity] = [key_of(bound, row) for row in rows if None not in row]
                 if len(rows) > KNOWN_ROWS or sum(map(len, keys.values())) > KNOWN_ROWS:
                     raise Refused(
                         f"{name} has more than {KNOWN_ROWS:,} bad rows, which is the most that can be accepted. "

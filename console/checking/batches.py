@@ -36,7 +36,9 @@ class Batches:
         return self.column.period(self.batch.grain) if self.batch.grain else self.column.value
 
     def end_of(self, start: datetime) -> datetime:
-        return shifted(start, self.batch.grain, 1) if self.batch.grain else times.just_after(start)
+        is_date = self.column.column.family is Family.DATE and not self.column.is_text
+        grain = self.batch.grain or (Grain.DAY if is_date else None)
+        return shifted(start, grain, 1) if grain else times.just_after(start)
 
     def label(self, start: datetime) -> str:
         grain = self.batch.grain

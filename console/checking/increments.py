@@ -1,5 +1,6 @@
 """Incremental and selective runs: the rows between two bounds, lower <= x < upper."""
 
+import math
 from dataclasses import dataclass, replace
 from datetime import UTC, date, datetime, timedelta
 from decimal import Context, Decimal
@@ -67,7 +68,12 @@ class Axis:
             if self.column.zoned and not is_day:
                 return just_after(edge.astimezone(UTC)).astimezone(edge.tzinfo)
             return edge + timedelta(days=1) if is_day else just_after(edge)
-        return _WIDE.add(edge, Decimal(1).scaleb(min(int(edge.as_tuple().exponent), 0)))
+        places = max(-int(edge.as_tuple().exponent), 0)
+        if self.column.family is Family.DECIMAL and not self.scope.dialect.typed_values:  # kept as floats
+            return min(Decimal(repr(math.nextafter(float(edge), math.inf))), edge + 1) if edge else Decimal("1e-30")
+        if self.column.family is Family.DECIMAL and "(" not in self.column.type:
+            places = max(places, 20)  # without a declared scale, a later value may have more places than this one
+        return _WIDE.add(edge, Decimal(1).scaleb(-places))
 
     def compared(self, operator: str, edge: Edge) -> Expr:
         if self.times and isinstance(edge, datetime):

@@ -1,7 +1,7 @@
 """Bad rows that were accepted as known. A key excuses as many bad rows as it had then, and no more."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any
 
@@ -10,14 +10,13 @@ from sqlglot import exp
 from console.checking.bad_rows import bad_rows_query, row_rule
 from console.checking.job import Job
 from console.checking.reader import Reader
-from console.checking.scans import group_of
+from console.checking.scans import group_of, scalars
 from console.checking.targets import Bound
 from console.dialects import syntax
 from console.dialects.syntax import Expr
 from console.model.columns import Column, Family
 from console.model.history import Key
 from console.model.limits import KNOWN_ROWS
-from console.model.values import as_scalar
 from console.rules.literals import literal_for
 from console.rules.measuring import Rows, grouped
 from console.rules.placeholders import mark
@@ -25,8 +24,8 @@ from console.rules.rule import Reading
 from console.rules.scope import Dataset, Scope
 
 
-def key_of(values: Iterable[Any]) -> Key:
-    return tuple(map(as_scalar, values))
+def key_of(bound: Bound, values: Iterable[Any]) -> Key:
+    return scalars(bound.scope, bound.scope.row_key, values)
 
 
 def accepted(job: Job, bound: Bound) -> Counter[Key]:
@@ -64,7 +63,7 @@ def without_known(
     if left and any(reading.failed for reading in readings.values()):
         # The keys are bad records, so the run's SQL, which anyone may read, only marks their place.
         for row in reader.rows(known_query(rows, bound, list(left)), shown=known_query(rows, bound, None)):
-            key = key_of(row[len(rows.groups) : -1])
+            key = key_of(bound, row[len(rows.groups) : -1])
             excused = min(left[key], row[-1])
             left[key] -= excused
             known[group_of(rows, row)[1]] += excused
@@ -74,8 +73,8 @@ def without_known(
     }
 
 
-def take_known(left: Counter[Key], values: Sequence[Any]) -> bool:
+def take_known(left: Counter[Key], key: Key) -> bool:
     """Whether this bad row is a known one, which uses up one of its key's excuses."""
-    if is_known := left[key := key_of(values)] > 0:
+    if is_known := left[key] > 0:
         left[key] -= 1
     return is_known

@@ -12,7 +12,7 @@ import pyarrow.parquet as pq
 
 from console.checking.bad_rows import records_query, row_rules
 from console.checking.inspection import Inspection
-from console.checking.known_rows import accepted, take_known
+from console.checking.known_rows import accepted, key_of, take_known
 from console.checking.record_folders import RunFolder, run_folder
 from console.checking.targets import Bound
 from console.definitions.options import Records
@@ -120,7 +120,7 @@ def _broken(rows: pa.RecordBatch, flags: pa.Array, bound: Bound, known: Counter[
         return broken
     columns = bound.scope.dataset.columns
     keys = [rows.column(columns.index(column)).filter(broken).to_pylist() for column in bound.scope.row_key]
-    still = pa.array([not take_known(known, key) for key in zip(*keys, strict=True)], pa.bool_())
+    still = pa.array([not take_known(known, key_of(bound, key)) for key in zip(*keys, strict=True)], pa.bool_())
     return pc.replace_with_mask(broken, broken, still)
 
 

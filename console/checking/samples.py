@@ -6,12 +6,12 @@ from sqlglot import exp
 
 from console.checking.bad_rows import bad_rows_query
 from console.checking.job import Job
-from console.checking.known_rows import accepted, take_known
+from console.checking.known_rows import accepted, key_of, take_known
 from console.checking.reader import Reader
+from console.checking.scans import scalars
 from console.checking.targets import Bound
 from console.model.columns import Column
 from console.model.results import Sample
-from console.model.values import as_scalar
 from console.rules.measuring import Rows
 
 MOST_RULES = 50
@@ -40,9 +40,9 @@ def take_sample(job: Job, reader: Reader, rows: Rows, bound: Bound) -> Sample | 
     if left:
         columns = list(dict.fromkeys([*shown, *rows.scope.row_key]))
         places = [columns.index(column) for column in rows.scope.row_key]
-        found = [row for row in found if not take_known(left, [row[place] for place in places])]
+        found = [row for row in found if not take_known(left, key_of(bound, (row[place] for place in places)))]
+    names = [column.name for column in shown]
     kept = tuple(
-        {column.name: as_scalar(value) for column, value in zip(shown, row, strict=False)}
-        for row in found[: job.qpi.samples.limit]
+        dict(zip(names, scalars(rows.scope, shown, row), strict=True)) for row in found[: job.qpi.samples.limit]
     )
     return Sample(bound.name, bound.table, reader.dialect.statement(bad_rows_query(rows, bound, shown)), kept)

@@ -2,7 +2,7 @@
 
 import json
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -11,12 +11,14 @@ from sqlglot import exp
 from console.checking.reader import Reader
 from console.checking.targets import Bound, is_rule_fault
 from console.dialects import syntax
+from console.model.columns import Column
 from console.model.errors import CheckError, QueryError
 from console.model.limits import SEGMENTS
-from console.model.values import as_scalar
+from console.model.values import Scalar, as_scalar
 from console.rules.kinds.distribution import CATEGORIES
 from console.rules.measuring import BATCH, Listing, Rows, measuring_query
 from console.rules.rule import Reading
+from console.rules.scope import Scope
 
 Group = tuple[Any, str]
 """The batch as the warehouse gave it, or None; and the segment as JSON, or ""."""
@@ -119,10 +121,15 @@ def _by_group(rows: Rows, answer: list[tuple[Any, ...]]) -> dict[Group, list[tup
     return lists
 
 
+def scalars(scope: Scope, columns: Sequence[Column], values: Iterable[Any]) -> tuple[Scalar, ...]:
+    """These columns' values, the same on every engine. Any further values are left out."""
+    return tuple(as_scalar(scope.dialect.read(column, value)) for column, value in zip(columns, values, strict=False))
+
+
 def group_of(rows: Rows, row: Sequence[Any]) -> Group:
     has_batch = BATCH in rows.groups
-    values = row[has_batch : len(rows.groups)]
-    segment = {column.name: as_scalar(value) for column, value in zip(rows.scope.segments, values, strict=True)}
+    values = scalars(rows.scope, rows.scope.segments, row[has_batch : len(rows.groups)])
+    segment = {column.name: value for column, value in zip(rows.scope.segments, values, strict=True)}
     return row[0] if has_batch else None, json.dumps(segment, ensure_ascii=False) if segment else ""
 
 

@@ -110,7 +110,7 @@ def _tagged(reader: Reader, entry: str) -> tuple[Dataset, str | None]:
             raise
         table = ""
     dataset = table_dataset(reader, table or entry)
-    return dataset, dataset.column(column.strip('"')).name if table else None
+    return dataset, dataset.column(re.sub(r'^"(.+)"$', r"\1", column)).name if table else None
 
 
 def bind(job: Job, source: Source, bounds: Mapping[str, str] | None = None, *, keeps_times: bool = False) -> Target:

@@ -57,7 +57,8 @@ def history_depth(rule: Rule, grain: Grain | None) -> int:
     if isinstance(rule, Schema):
         return 0 if rule.columns else 1
     if rule.learn:
-        return rule.learn.last if rule.learn.method == "zscore" else learned.depth(grain)
+        # Twice as far back, so that one batch without a value does not blind the rule for as many after it.
+        return 2 * rule.learn.last if rule.learn.method == "zscore" else learned.depth(grain)
     return rule.compare.last if rule.compare else 0
 
 
