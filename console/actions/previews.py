@@ -43,8 +43,9 @@ def try_qpi(
     context: Context, actor: Actor, qpi: Qpi, *, at: datetime | None = None, selection: Selection | None = None
 ) -> Trial:
     job = _job(context, actor, qpi, at, selection, audited_as="try")
+    without_traces = replace(job, qpi=qpi.model_copy(update={"profile": False}), records=None)
     started = time.perf_counter()
-    return Trial(check(replace(job, sampling=False)), time.perf_counter() - started)
+    return Trial(check(without_traces), time.perf_counter() - started)
 
 
 def backtest(

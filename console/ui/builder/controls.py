@@ -1,6 +1,6 @@
 """Widgets that show a draft's value and write to it only when the user changes them.
 
-They hold nothing of their own, so one that is folded away loses nothing, and one that is only looked at changes nothing.
+They hold nothing of their own: one that is folded away loses nothing, and one that is only looked at changes nothing.
 """
 
 from collections.abc import Callable, Sequence
@@ -10,6 +10,7 @@ import streamlit as st
 
 from console.ui.builder.draft import Place
 from console.ui.builder.spelling import read_number, spell
+from console.ui.text import literal, shortened
 
 
 def bound(key: str, shown: Any, write: Callable[[Any], object]) -> dict[str, Any]:
@@ -63,6 +64,12 @@ def switch(
 def fold(label: str, key: str, **options: Any) -> Any:
     """An expander whose `.open` says whether its content is worth drawing."""
     return st.expander(label, key=key, on_change="rerun", **options)
+
+
+def summarised_fold(label: str, key: str, summary: str, **options: Any) -> Any:
+    """While it is closed, its label says in plain text what has been set inside."""
+    said = f" &ensp; :gray[{literal(shortened(summary, 110))}]" if summary and not st.session_state.get(key) else ""
+    return fold(label + said, key, **options)
 
 
 def _including(offered: Sequence[Any], values: Sequence[Any]) -> list[Any]:

@@ -16,7 +16,7 @@ from console.ui.builder.fields import draw_field, draw_fields
 from console.ui.builder.shapes import fields_of
 from console.ui.builder.summaries import settings_in_words
 from console.ui.feedback import show_error
-from console.ui.text import literal, shortened
+from console.ui.text import literal
 
 SOURCES = ("table", "query", "tag")
 ROWS = ("where", "segment_by", "batch", "incremental")
@@ -44,12 +44,13 @@ def warehouse_picker(draft: Draft) -> None:
 
 
 def rows_picker(draft: Draft) -> None:
-    if (rows := controls.fold("Filter, segments and batches", f"{draft.id}.rows", type="compact")).open:
+    said = settings_in_words(draft.data, ROWS)
+    if (
+        rows := controls.summarised_fold("Filter, segments and batches", f"{draft.id}.rows", said, type="compact")
+    ).open:
         with rows:
             for keys in (ROWS[:1], ROWS[1:]):
                 draw_fields(draft.at(), Qpi, keys)
-    elif said := settings_in_words(draft.data, ROWS):
-        st.caption(literal(shortened(said, 300)))
 
 
 def propose_name(draft: Draft) -> None:

@@ -62,7 +62,9 @@ class Draft:
         return Place(self, path)
 
     def parsed(self) -> Qpi | Invalid:
-        return cast(Qpi | Invalid, self.recall("parsed", self.version, lambda: parse_qpi(self.data)))
+        """It can be shown and tried before it has a name."""
+        named = {"name": "unnamed", **self.data}
+        return cast(Qpi | Invalid, self.recall("parsed", self.version, lambda: parse_qpi(named)))
 
     def saved_as(self, qpi: Qpi, etag: str) -> None:
         self.data, self.original, self.etag = qpi.as_data(), qpi.as_data(), etag

@@ -1,4 +1,4 @@
-"""A model's fields as widgets. The type picks the widget and the docstring is its help, so a new field needs no code."""
+"""A model's fields as widgets. The type picks the widget and the docstring is its help: a new field needs no code."""
 
 from collections.abc import Callable, Iterable
 from typing import Any
@@ -48,7 +48,7 @@ def draw_fields(place: Place, model: type[BaseModel], keys: Iterable[str] | None
 
 
 def draw_field(place: Place, field: Field, **options: Any) -> None:
-    _WIDGETS[field.shape](place, field, {"label": label_of(field.key), "help": field.help, **options})
+    _WIDGETS[field.shape](place, field, {"label": label_of(place.path), "help": field.help, **options})
 
 
 def column_type(place: Place, name: str) -> str:
@@ -90,7 +90,8 @@ def _text(place: Place, field: Field, options: dict[str, Any]) -> None:
 
 
 def _sql(place: Place, field: Field, options: dict[str, Any]) -> None:
-    controls.text(place, **{"placeholder": _hint(field), "height": 68, **options})
+    with st.container(key=f"sql-{place.key}"):
+        controls.text(place, **{"placeholder": _hint(field), "height": 68, **options})
 
 
 def _choices(place: Place, field: Field, options: dict[str, Any]) -> None:

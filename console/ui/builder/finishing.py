@@ -9,7 +9,8 @@ import streamlit as st
 
 from console.actions import definitions, previews, runs
 from console.definitions.qpi import Qpi
-from console.model.errors import Invalid, QpiError
+from console.definitions.writing import to_yaml
+from console.model.errors import Forbidden, Invalid, NotSignedIn, QpiError, Refused
 from console.model.findings import Finding, blocking
 from console.store.differences import difference
 from console.ui import session
@@ -35,9 +36,9 @@ class Answer:
 
 def finishing(draft: Draft, close: Callable[[], object]) -> None:
     mode = mode_of(draft)
-    above, findings_box = st.container(), st.empty()
+    runnable = mode is not Mode.EXTERNAL
+    above = st.container()
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        runnable = mode is not Mode.EXTERNAL
         as_of = as_of_input(f"{draft.id}.as_of") if runnable else ""
         pressed = [
             work
@@ -50,13 +51,15 @@ def finishing(draft: Draft, close: Callable[[], object]) -> None:
     if runnable:
         with above:
             generated_sql(draft, as_of)
-    draft.notes["attempted"] = draft.notes.get("attempted") or bool(pressed)
-    with findings_box.container(), reported():
-        show_findings(_findings(draft, mode))
+    # Below the buttons: findings that came or went above them would move them from under a click.
+    below = st.container(key="answer")
     if pressed:
-        _press(draft, pressed[0], as_of)
+        with below:
+            _press(draft, pressed[0], as_of)
+    with below, reported():
+        show_findings(_findings(draft, mode))
     if (answer := draft.notes.get("answer")) and answer.version == draft.version:
-        with reported():
+        with below, reported():
             answer.show()
 
 
@@ -75,7 +78,7 @@ def _buttons(draft: Draft, runnable: bool) -> list[tuple[str, Work, bool, dict[s
 def _findings(draft: Draft, mode: Mode) -> list[Finding]:
     """What is merely unfinished is left unsaid until a button is pressed."""
     if isinstance(qpi := draft.parsed(), Invalid):
-        found = _first_steps(draft, mode) or list(qpi.findings) if draft.notes["attempted"] else []
+        found = _first_steps(draft, mode) or list(qpi.findings) if draft.notes.get("attempted") else []
     else:
         checked = draft.recall(
             "findings", draft.version, lambda: definitions.precheck(session.context(), session.actor(), qpi)
@@ -89,34 +92,42 @@ def _findings(draft: Draft, mode: Mode) -> list[Finding]:
 def _first_steps(draft: Draft, mode: Mode) -> list[Finding]:
     """The reader's words for these speak of YAML keys, which somebody new has not met."""
     data, is_guided = draft.data, mode is Mode.GUIDED
+    is_offered = draft.notes.get("starter") and data.get("table")
+    first_rule = "Press Add to take the rules that are on offer above." if is_offered else "Add at least one rule."
     lacking = {
         "Choose a table, a query or a tag.": is_guided and not any(map(data.get, ("table", "query", "tag"))),
-        "Add at least one rule.": is_guided and not draft.rules,
+        first_rule: is_guided and not draft.rules,
         "Write the probe's SQL.": mode is Mode.ADVANCED and not data.get("sql"),
-        "Give the QPI a name.": not data.get("name"),
     }
     return [blocking(step) for step, is_lacking in lacking.items() if is_lacking]
 
 
 def _press(draft: Draft, work: Work, as_of: str) -> None:
+    draft.notes |= {"attempted": True, "tried": (None, ())}
     show: Show = partial(st.caption, "Nothing was saved or sent. Mend the blocking findings above.")
+    succeeded = False
     try:
         if not isinstance(qpi := draft.parsed(), Invalid):
             with st.spinner("Working…", show_time=True):
-                show = work(draft, qpi, as_of)
+                show, succeeded = work(draft, qpi, as_of), True
     except Invalid:
         draft.forget()  # the store may have changed since the pre-check that is shown
     except definitions.Outdated as error:
         show = partial(_show_conflict, draft, error)
+    except (NotSignedIn, Forbidden) as error:
+        show = partial(_show_copy, draft, error)
     except QpiError as error:
         show = partial(show_error, error)
     draft.notes["answer"] = Answer(draft.version, show)
-    if work in (_save, _save_and_run):
+    if succeeded:  # the rules and the cards around the form show it too
         st.rerun()
 
 
 def _try(draft: Draft, qpi: Qpi, as_of: str) -> Show:
-    return partial(show_trial, previews.try_qpi(session.context(), session.actor(), qpi, at=read_as_of(as_of)))
+    at = read_as_of(as_of)
+    trial = previews.try_qpi(session.context(), session.actor(), qpi, at=at)
+    draft.notes["tried"] = draft.version, trial.verdict.rules
+    return partial(show_trial, draft, trial, at)
 
 
 def _backtest(draft: Draft, qpi: Qpi, as_of: str) -> Show:
@@ -125,6 +136,8 @@ def _backtest(draft: Draft, qpi: Qpi, as_of: str) -> Show:
 
 
 def _save(draft: Draft, qpi: Qpi, as_of: str) -> Show:
+    if not draft.data.get("name"):
+        raise Refused("Give the QPI a name, then save it.")
     saved = definitions.save(session.context(), session.actor(), qpi, draft.etag or definitions.NEW)
     draft.saved_as(qpi, saved.etag)
     said = f"Saved {qpi_link(saved.name)}." if saved.changed else f"Nothing has changed in {qpi_link(saved.name)}."
@@ -144,6 +157,14 @@ def _save_and_run(draft: Draft, qpi: Qpi, as_of: str) -> Show:
         outcome()
 
     return show
+
+
+def _show_copy(draft: Draft, error: QpiError) -> None:
+    """Signing in again loads a new page, which knows nothing of this form."""
+    show_error(error)
+    if not isinstance(qpi := draft.parsed(), Invalid):
+        st.caption("Nothing was saved. Copy this before you sign in again; the YAML tab takes it back.")
+        st.code(to_yaml([qpi]), "yaml")
 
 
 def _show_conflict(draft: Draft, error: QpiError) -> None:

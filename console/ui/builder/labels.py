@@ -1,11 +1,15 @@
 """What the form calls a key or a choice, where its own name would not do."""
 
+from collections.abc import Sequence
+
 _KEYS = {
     "after": "After these QPIs pass",
     "bad": "Write bad rows",
     "batch": "Judge the latest batch only",
     "blank_is_null": "Blank text is NULL",
     "calendar": "Holiday calendar",
+    "compare.last": "Of the last",
+    "compare.to": "Compared to the",
     "depends_on": "Depends on flows",
     "due": "Due by",
     "earliest": "Earliest run time",
@@ -15,6 +19,7 @@ _KEYS = {
     "incremental": "Judge new rows only",
     "k": "Standard deviations",
     "key": "Key columns",
+    "learn.last": "Of the last",
     "limit": "Row limit",
     "max_age_hours": "Stale after (hours)",
     "nulls": "NULLs",
@@ -30,9 +35,14 @@ _KEYS = {
     "timeout_seconds": "Time-out (seconds)",
     "timezone": "Time zone",
     "total_timeout_seconds": "Total time-out (seconds)",
+    "to.column": "Its column",
+    "to.columns": "Or its columns",
+    "to.table": "In the table",
     "use": "Snippet",
     "values": "Values, one on each line",
     "where": "Filter",
+    "with.table": "Against the table",
+    "with.where": "Its filter",
 }
 _CHOICES = {
     "ipv4": "IPv4",
@@ -51,15 +61,17 @@ _EXAMPLES = {
     "dates": "2026-12-24",
     "description": "What it checks, for those who read its result",
     "due": "06:00",
-    "paused_until": "Not paused",
+    "paused_until": "2026-05-01, or 2026-05-01 06:00",
     "regex": "[A-Z]{2}[0-9]+",
     "runbook": "https://",
     "where": "country <> 'test'",
 }
 
 
-def label_of(key: str) -> str:
-    return _KEYS.get(key) or in_words(key)
+def label_of(path: Sequence[str | int]) -> str:
+    """By its section and key, or else by its key alone."""
+    key = str(path[-1])
+    return _KEYS.get(".".join(map(str, path[-2:]))) or _KEYS.get(key) or in_words(key)
 
 
 def choice_label(choice: object) -> str:

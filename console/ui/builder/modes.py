@@ -76,20 +76,21 @@ def _guided(draft: Draft) -> None:
     dataset.dataset_picker(draft)
     if draft.rules or any(draft.data.get(key) for key in dataset.SOURCES):
         dataset.rows_picker(draft)
-        with st.container(gap="xsmall"):
-            rule_list(draft)
-        starters(draft)
+        rule_list(draft)
         if not draft.notes.get("starter") or not draft.data.get("table"):
             rule_adder(draft)
+        starters(draft)
+    else:
+        st.caption("Choose what to look at. Then add rules of your own, or have them suggested.")
 
 
 def _advanced(draft: Draft) -> None:
     if lost := draft.notes.get("lost"):
         st.warning("\n".join(f"- {literal(each)}" for each in lost), title="What a probe cannot keep")
-    editor, guide = st.columns([2, 1], gap="medium")
+    editor, guide = st.columns([5, 3])
     with editor:
         dataset.warehouse_picker(draft)
-        draw_field(draft.at("sql"), fields_of(Qpi)["sql"], label="Probe SQL", height=340, placeholder="SELECT …;")
+        draw_field(draft.at("sql"), fields_of(Qpi)["sql"], label="Probe SQL", height=380, placeholder="SELECT …;")
     guide.caption(_CONTRACT)
     guide.code(_EXAMPLE, "sql")
 

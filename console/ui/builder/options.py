@@ -8,17 +8,16 @@ from console.model.errors import Invalid
 from console.ui.builder import controls, dataset
 from console.ui.builder.draft import Draft
 from console.ui.builder.fields import draw_fields
+from console.ui.builder.hard_rules import hard_rules
 from console.ui.builder.modes import Mode, mode_of
-from console.ui.builder.previews import hard_rules
 from console.ui.builder.shapes import fields_of
 from console.ui.builder.summaries import settings_in_words
 from console.ui.builder.thresholds import draw_limits, draw_strictness
-from console.ui.text import literal, shortened
 
 _FOR_ALL = {
     "Alerts": ("consumers", "runbook", "alerts"),
     "Dependencies": ("depends_on", "after", "max_age_hours"),
-    "Time-outs": ("timeout_seconds", "retries", "total_timeout_seconds", "resources"),
+    "Order and time-outs": ("sort_order", "timeout_seconds", "retries", "total_timeout_seconds", "resources"),
 }
 _FOR_RULES = {
     "Scoring": ("strategy", "on_empty", "calendar"),
@@ -38,9 +37,8 @@ def more_options(draft: Draft) -> None:
     else:
         left_over = [key for keys in _FOR_RULES.values() for key in keys if key in draft.data]
         groups = {**_FOR_ALL, "Other": ["table", *(key for key in other if key != "profile"), *left_over]}
-    if not (more := controls.fold("More options", f"{draft.id}.more", icon=":material/tune:")).open:
-        if said := settings_in_words(draft.data, (key for keys in groups.values() for key in keys)):
-            st.caption(literal(shortened(said, 300)))
+    said = settings_in_words(draft.data, (key for keys in groups.values() for key in keys))
+    if not (more := controls.summarised_fold("More options", f"{draft.id}.more", said, icon=":material/tune:")).open:
         return
     titles = [*groups, "YAML"]
     for title, tab in zip(titles, more.tabs(titles, key=f"{draft.id}.options", on_change="rerun"), strict=True):

@@ -1,30 +1,27 @@
 """What an unsaved check would send, and what it would say."""
 
 from collections.abc import Sequence
-from datetime import timedelta
+from datetime import datetime, timedelta
 
 import streamlit as st
 
 from console.actions import previews
 from console.model.errors import Invalid, QpiError
 from console.model.outcomes import Outcome
-from console.model.results import Result, RuleResult
+from console.model.results import Result, RuleResult, Sample
+from console.model.values import as_text
 from console.model.wording import count, listed
 from console.ui import formats, session
 from console.ui.builder import controls
 from console.ui.builder.draft import Draft
 from console.ui.builder.moments import read_as_of
-from console.ui.feedback import reported, show_error
+from console.ui.feedback import show_error
 from console.ui.tables import show_table
 from console.ui.text import literal
-from console.ui.verdict import backtest_chart, rule_label, show_result
+from console.ui.verdict import backtest_chart, rule_label, show_result, trouble_first
 
 _ALARMS = (Outcome.FAIL, Outcome.WARNING, Outcome.ERROR)
 _LONG_LINES = 25
-_COST = (
-    "The table's owner can have the warehouse itself refuse bad rows. The console never runs these statements. "
-    "Mind the cost: one bad row then fails a whole write, and on Delta, older writers are locked out."
-)
 
 
 def generated_sql(draft: Draft, as_of: str) -> None:
@@ -46,15 +43,39 @@ def generated_sql(draft: Draft, as_of: str) -> None:
         else:
             # One element however many there are, as each rule may bring a statement of its own.
             text = "\n\n".join(f"-- {' '.join(each.purpose.split())}\n{each.sql}" for each in statements)
-            st.code(text, "sql", height=480 if text.count("\n") > _LONG_LINES else "content")
+            st.code(text, "sql", wrap_lines=True, height=480 if text.count("\n") > _LONG_LINES else "content")
 
 
-def show_trial(trial: previews.Trial) -> None:
+def show_trial(draft: Draft, trial: previews.Trial, as_of: datetime | None) -> None:
     found = trial.verdict
     said = {name: getattr(found, name) for name in ("message", "value", "error", "batch", "score", "rules")}
     show_result(Result("", "", "", found.outcome, **said))
-    batch = f" on the batch of {literal(found.batch)}" if found.batch else ""
-    st.caption(f"Tried{batch} in {formats.duration(timedelta(seconds=trial.seconds))}. No run was recorded.")
+    if samples := [sample for sample in found.samples if sample.rows]:
+        _bad_rows(draft, samples)
+    when = f" as of {formats.when(as_of)}" if as_of else ""
+    batch = f" on the batch of {found.batch}" if found.batch else ""
+    took = formats.duration(timedelta(seconds=trial.seconds))
+    st.caption(literal(f"Tried{when}{batch} in {took}. No run was recorded."))
+
+
+def tried_outcomes(draft: Draft) -> dict[int, Outcome]:
+    """Each rule's worst, by its place in the list, while the draft is the one that was tried."""
+    version, results = draft.notes.get("tried", (None, ()))
+    if version != draft.version or isinstance(qpi := draft.parsed(), Invalid):
+        return {}
+    worst = {rule.name: rule.outcome for rule in reversed(trouble_first(results))}
+    return {index: worst[name] for index, name in enumerate(qpi.rule_names) if name in worst}
+
+
+def _bad_rows(draft: Draft, samples: Sequence[Sample]) -> None:
+    if not (box := controls.fold("Some of the bad rows", f"{draft.id}.bad_rows", type="compact")).open:
+        return
+    under_tag = bool(draft.data.get("tag"))
+    named = {f"{each.rule} · {each.table}" if under_tag else each.rule: each for each in samples}
+    with box:
+        rows = named[st.selectbox("That broke", named, key=f"{draft.id}.sampled", width=420)].rows
+        cells = {name: ["NULL" if row[name] is None else as_text(row[name]) for row in rows] for name in rows[0]}
+        show_table(cells, alt="A sample of bad rows", most_rows=8)
 
 
 def show_backtest(draft: Draft, results: Sequence[Result]) -> None:
@@ -93,21 +114,3 @@ def _noisiest_first(results: Sequence[Result]) -> dict[str, RuleResult]:
         alarms[label] = alarms.get(label, 0) + (rule.outcome in _ALARMS)
     order = sorted(rules, key=lambda label: (not (rules[label].expected or rules[label].limit), -alarms[label]))
     return {f"{label} ({count(alarms[label], 'alarm')})": rules[label] for label in order}
-
-
-def hard_rules(draft: Draft) -> None:
-    st.caption(_COST)
-    if isinstance(qpi := draft.parsed(), Invalid):
-        st.caption("Finish the check to see which of its rules can be one.")
-        return
-    if st.button("Check against today's data", icon=":material/gavel:", key=f"{draft.id}.hard"):
-        with reported(), st.spinner("Checking…"):
-            draft.notes["hard rules"] = draft.version, previews.hard_rules(session.context(), session.actor(), qpi)
-    version, found = draft.notes.get("hard rules", (None, ()))
-    if version != draft.version:
-        return
-    if not found:
-        st.info("None of these rules can be a CHECK constraint. It takes a row rule that looks at one row of a table.")
-    for each in found:
-        st.markdown(f"**{literal(each.rule)}**")
-        st.code(each.sql, "sql", wrap_lines=True)

@@ -15,7 +15,6 @@ from console.ui.builder.fields import draw_fields
 from console.ui.builder.shapes import fields_of
 from console.ui.builder.summaries import settings_in_words, unit_of
 from console.ui.builder.thresholds import draw_limits, draw_strictness
-from console.ui.text import literal
 
 _JUDGES = {"Fixed limits": None, "Change from before": "compare", "Learned band": "learn"}
 _JUDGING = ("pass", "warn", "compare", "learn")
@@ -24,6 +23,10 @@ _AT_FIRST: dict[str | None, dict[str, Any]] = {
     "compare": {"compare": {}, "pass": {"between": [-30, 30]}},
     "learn": {"learn": {}},
 }
+_WITHOUT_BATCH = (
+    "Its history is this QPI's own runs, so it starts by learning. To use the table's past from the first day, "
+    "and to backtest, choose a batch under **Filter, segments and batches**."
+)
 
 
 def own_keys(kind: type[Rule]) -> list[str]:
@@ -39,14 +42,13 @@ def rule_form(place: Place, without: tuple[str, ...] = ()) -> None:
     draw_fields(place, kind, [key for key in own if key not in without])
     limits_are_folded = _judging(place, kind)
     rest = [key for key in fields_of(kind) if key not in (*own, *_JUDGING, *without)]
-    if (more := controls.fold("More about this rule", f"{place.key}.more", type="compact")).open:
+    said = settings_in_words(place.value, rest)
+    if (more := controls.summarised_fold("More about this rule", f"{place.key}.more", said, type="compact")).open:
         with more:
             draw_fields(place, kind, sorted(rest, key=lambda key: key != "name"))
             if limits_are_folded:
                 _limits(place, kind)
             draw_strictness(place)
-    elif said := settings_in_words(place.value, rest):
-        st.caption(literal(said))
 
 
 def _judging(place: Place, kind: type[Rule]) -> bool:
@@ -57,6 +59,8 @@ def _judging(place: Place, kind: type[Rule]) -> bool:
         controls.switch(f"{place.key}.judge", "Judge by", offered, judge, partial(_judge_by, place))
     if key := _JUDGES[judge]:
         draw_fields(place / key, Compare if key == "compare" else Learn)
+        if not place.draft.data.get("batch"):
+            st.caption(_WITHOUT_BATCH)
     if (key == "learn" or (not key and history_depth(_unchecked(place, kind), None))) and not (place / "pass").value:
         return True
     _limits(place, kind)

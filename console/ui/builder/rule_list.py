@@ -2,17 +2,21 @@
 
 import math
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 import streamlit as st
 
+from console.model.outcomes import Outcome
 from console.model.wording import count, listed
 from console.rules.registry import KINDS
 from console.rules.rule import Rule
+from console.ui import formats
 from console.ui.builder import controls, offers
 from console.ui.builder.draft import Draft
 from console.ui.builder.fields import column_type
 from console.ui.builder.labels import in_words
+from console.ui.builder.previews import tried_outcomes
 from console.ui.builder.rule_form import rule_form
 from console.ui.builder.shapes import Shape, fields_of
 from console.ui.builder.summaries import read_rule, rule_details, rule_title
@@ -22,35 +26,54 @@ PAGE_SIZE = 12
 
 
 def rule_list(draft: Draft) -> None:
-    for index in _page(draft):
-        with st.container(border=True, key=f"rule-{index}"):
-            _rule(draft, index)
+    outcomes = tried_outcomes(draft)
+    with st.container(gap="xxsmall"):
+        for index in _page(draft):
+            is_open = index in draft.open_rules[:1] and draft.rules[index].get("kind") in KINDS
+            with st.container(border=is_open, key=f"rule-{index}"):
+                _rule(draft, index, is_open, outcomes.get(index))
+        if removed := draft.notes.get("removed"):
+            label = f":gray[Bring back {literal(rule_title(removed[1]))}]"
+            st.button(label, icon=":material/undo:", type="tertiary", size="small", on_click=_undo, args=(draft,))
 
 
 def rule_adder(draft: Draft) -> None:
-    with st.container(horizontal=True, vertical_alignment="bottom"):
-        kind = st.selectbox("Kind of rule", KINDS, format_func=in_words, key=f"{draft.id}.kind", width=190)
-        takes_columns = bool({"column", "columns"} & fields_of(KINDS[kind]).keys())
-        key = f"{draft.id}.new_columns.{draft.notes.get('added', 0)}"
-        columns = st.multiselect(
-            "On columns",
-            [column.name for column in offers.known_columns(draft)],
-            key=key,
-            accept_new_options=True,
-            disabled=not takes_columns or bool(draft.data.get("tag")),
-            placeholder="Choose one or several" if takes_columns else "It looks at the whole table",
-        )
-        if st.button("Add rule", icon=":material/add:", key=f"{draft.id}.add"):
-            add_rules(draft, len(draft.rules), _rules_for(draft, kind, () if draft.data.get("tag") else columns))
-            draft.notes["added"] = draft.notes.get("added", 0) + 1
-            st.rerun()
-    st.caption(KINDS[kind].__doc__)
+    with st.container(gap="xxsmall"):
+        with st.container(horizontal=True, vertical_alignment="bottom"):
+            kind = st.selectbox("Kind of rule", KINDS, format_func=in_words, key=f"{draft.id}.kind", width=190)
+            takes_columns = bool({"column", "columns"} & fields_of(KINDS[kind]).keys())
+            st.multiselect(
+                "On columns",
+                [column.name for column in offers.known_columns(draft)],
+                key=f"{draft.id}.new_columns",
+                accept_new_options=True,
+                disabled=not takes_columns or bool(draft.data.get("tag")),
+                placeholder="Choose one or several" if takes_columns else "It looks at the whole table",
+            )
+            st.button("Add rule", icon=":material/add:", key=f"{draft.id}.add", on_click=_add_chosen, args=(draft,))
+        st.caption(KINDS[kind].__doc__)
+
+
+def _add_chosen(draft: Draft) -> None:
+    kind, columns = st.session_state[f"{draft.id}.kind"], st.session_state[f"{draft.id}.new_columns"]
+    add_rules(draft, len(draft.rules), _rules_for(draft, kind, () if draft.data.get("tag") else columns))
+    st.session_state[f"{draft.id}.new_columns"] = []
 
 
 def add_rules(draft: Draft, index: int, rules: list[dict[str, Any]]) -> None:
     """And turn to them."""
     draft.insert_rules(index, rules)
     draft.notes |= {"rule page": index // PAGE_SIZE + 1, "rule search": ""}
+
+
+def _remove(draft: Draft, index: int) -> None:
+    draft.notes["removed"] = index, draft.rules[index]
+    draft.remove_rule(index)
+
+
+def _undo(draft: Draft) -> None:
+    index, rule = draft.notes.pop("removed")
+    add_rules(draft, min(index, len(draft.rules)), [rule])
 
 
 def _rules_for(draft: Draft, kind: str, columns: Sequence[str]) -> list[dict[str, Any]]:
@@ -82,24 +105,24 @@ def _matches(rule: dict[str, Any], search: str) -> bool:
     return all(word in text for word in search.casefold().split())
 
 
-def _rule(draft: Draft, index: int) -> None:
+def _rule(draft: Draft, index: int, is_open: bool, outcome: Outcome | None) -> None:
     place = draft.at("rules", index)
     rule = read_rule(place.value, under_tag=bool(draft.data.get("tag")))
-    is_open = index in draft.open_rules[:1] and place.value.get("kind") in KINDS
     details = f":gray[{literal(rule_details(rule))}]" if isinstance(rule, Rule) else ":orange-badge[Unfinished]"
-    with st.container(horizontal=True, vertical_alignment="center"):
-        with st.container():
-            label = f"{index + 1}\\. **{literal(rule_title(place.value))}** &ensp; {details}"
-            icon = ":material/expand_more:" if is_open else ":material/chevron_right:"
-            if st.button(label, icon=icon, type="tertiary", key=f"{place.key}.open"):
-                draft.open_rules = () if is_open else (index,)
-                st.rerun()
-        if st.button("Copy", icon=":material/content_copy:", type="tertiary", key=f"{place.key}.copy"):
-            add_rules(draft, index + 1, [{key: value for key, value in place.value.items() if key != "name"}])
-            st.rerun()
-        if st.button("Remove", icon=":material/close:", type="tertiary", key=f"{place.key}.remove"):
-            draft.remove_rule(index)
-            st.rerun()
+    badges = [formats.badge(outcome)] if outcome else []
+    small: dict[str, Any] = {"type": "tertiary", "size": "small"}
+    with st.container(horizontal=True, vertical_alignment="center", wrap=False):
+        st.container().button(
+            " &ensp; ".join([f"**{literal(rule_title(place.value))}**", *badges, details]),
+            icon=":material/expand_more:" if is_open else ":material/chevron_right:",
+            key=f"{place.key}.open",
+            on_click=partial(setattr, draft, "open_rules", () if is_open else (index,)),
+            wrap=False,
+            **small,
+        )
+        twin = {key: value for key, value in place.value.items() if key != "name"}
+        st.button(":gray[Copy]", key=f"{place.key}.copy", on_click=add_rules, args=(draft, index + 1, [twin]), **small)
+        st.button(":gray[Remove]", key=f"{place.key}.remove", on_click=_remove, args=(draft, index), **small)
     if not is_open:
         return
     if together := [draft.rules[other].get("column") for other in draft.open_rules[1:]]:

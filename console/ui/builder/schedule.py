@@ -14,6 +14,7 @@ from console.ui.builder import controls
 from console.ui.builder.draft import Draft, Place
 from console.ui.builder.fields import draw_field
 from console.ui.builder.shapes import fields_of
+from console.ui.builder.summaries import settings_in_words
 from console.ui.text import literal
 
 _ON_REQUEST, _CRON = "on request", "cron"
@@ -28,26 +29,36 @@ _KEYS: dict[str, tuple[str, ...]] = {
     "never": (),
 }
 _LABELS = {_ON_REQUEST: "On request or flow", "never": "Never (retired)"}
+_OFTEN = ("minutely", "hourly")
 _TIMING = ("schedule", "timezone", "paused_until")
 
 
 def schedule_section(draft: Draft) -> None:
-    st.subheader("When it runs", anchor=False)
     place, fields = draft.at("schedule"), fields_of(Schedule)
     chosen = (place / "frequency").value or (_CRON if (place / "cron").value else draft.notes.get("when", _ON_REQUEST))
-    with st.grid(5, min_column_width=150):
-        tied = controls.bound((place / "frequency").key, chosen, partial(_choose, place))
-        st.selectbox("Frequency", _KEYS, format_func=_label, help=fields["frequency"].help, **tied)
-        for key in _KEYS[chosen]:
-            draw_field(place / key, fields[key])
-        draw_field(draft.at("timezone"), fields_of(Qpi)["timezone"])
-        in_schedule = (place / "paused_until").value is not None
-        if in_schedule:
-            draw_field(place / "paused_until", fields["paused_until"])
-        if not in_schedule or draft.data.get("paused_until"):
-            about = "A date, or a date and time: 2026-05-01 06:00. Until then it rests, and keeps its schedule."
-            draw_field(draft.at("paused_until"), fields_of(Qpi)["paused_until"], help=about)
-    st.caption(_coming_runs(draft))
+    with st.container(gap="xxsmall"):
+        with st.grid(2, min_column_width=140):
+            tied = controls.bound((place / "frequency").key, chosen, partial(_choose, place))
+            st.selectbox("Frequency", _KEYS, format_func=_label, help=fields["frequency"].help, **tied)
+            for key in _KEYS[chosen]:
+                if key != "interval" or chosen in _OFTEN:
+                    draw_field(place / key, fields[key])
+        st.caption(_coming_runs(draft))
+        _rarely_set(draft, with_interval="interval" in _KEYS[chosen] and chosen not in _OFTEN)
+
+
+def _rarely_set(draft: Draft, with_interval: bool) -> None:
+    places = [draft.at("schedule", "interval")] * with_interval + [draft.at("timezone")]
+    # A file may give the pause in the schedule or beside it, and it is edited where it was given.
+    pauses = [draft.at("schedule", "paused_until"), draft.at("paused_until")]
+    places += [place for place in pauses if place.value is not None] or pauses[1:]
+    given = {str(place.path[-1]): place.value for place in places}
+    label = "Interval, time zone and pause" if with_interval else "Time zone and pause"
+    box = controls.summarised_fold(label, f"{draft.id}.timing", settings_in_words(given, given), type="compact")
+    if box.open:
+        with box:
+            for place in places:
+                draw_field(place, {**fields_of(Schedule), **fields_of(Qpi)}[str(place.path[-1])])
 
 
 def _label(choice: str) -> str:
@@ -79,4 +90,4 @@ def _coming_runs(draft: Draft) -> str:
     times = [f"{slot.astimezone(qpi.zone):%a} {formats.when(slot, zone=qpi.zone)}" for slot in islice(slots, 3)]
     if not times:
         return "It runs when somebody asks, and on the flows and QPIs under More options."
-    return f"Next runs: {' &ensp;·&ensp; '.join(map(literal, times))}"
+    return "  \n".join([":material/event: Next runs", *map(literal, times)])

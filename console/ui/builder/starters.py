@@ -32,20 +32,24 @@ _NOT_TAKEN = ("name", "table", "warehouse", "rules", "owner", "consumers", *_ABO
 def starters(draft: Draft) -> None:
     if not (table := draft.data.get("table")):
         return
-    with st.container(horizontal=True):
+    with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
         for starter, (label, icon, about) in _STARTERS.items():
             leads = starter == "suggest" and not draft.rules and not draft.notes.get("starter")
             look: dict[str, Any] = {"icon": f":material/{icon}:", "type": "primary" if leads else "secondary"}
-            if st.button(label, help=about, key=f"{draft.id}.{starter}", **look):
-                draft.notes["starter"] = starter
-                draft.forget()
-                st.rerun()
+            look |= {"size": "small" if draft.rules else None, "on_click": _start, "args": (draft, starter)}
+            st.button(label, help=about, key=f"{draft.id}.{starter}", **look)
     if not (chosen := draft.notes.get("starter")):
         return
     with st.container(border=True, key="starter"):
         st.markdown(f"**{_STARTERS[chosen][0]}** &ensp; :gray[{_STARTERS[chosen][2]}]")
         made = template_form(draft, chosen, table) if isinstance(chosen, Template) else _suggestions(draft, table)
         _offer(draft, made)
+
+
+def _start(draft: Draft, starter: str) -> None:
+    """What failed is asked again."""
+    draft.notes["starter"] = starter
+    draft.forget()
 
 
 def _suggestions(draft: Draft, table: str) -> dict[str, Any] | None:

@@ -37,7 +37,7 @@ def rule_title(data: Mapping[str, Any]) -> str:
 def rule_details(rule: Rule) -> str:
     given = rule.as_data()
     parts = [settings_in_words(given, (key for key in given if key not in _SAID_ELSEWHERE)), _judging(rule)]
-    parts += ["only warns"] * (rule.on_fail == "warn")
+    parts += ["only warns"] * (rule.on_fail == "warn") + [f"called {rule.name}"] * bool(rule.name)
     return " · ".join(shortened(part, 70) for part in parts if part)
 
 
@@ -52,6 +52,9 @@ def settings_in_words(data: Mapping[str, Any], keys: Iterable[str]) -> str:
 
 
 def _setting(key: str, value: Any) -> str:
+    if key in ("batch", "incremental") and isinstance(value, Mapping) and value.get("column"):
+        rows = "new rows" if key == "incremental" else f"one {value.get('grain') or 'load'} at a time"
+        return f"{rows}, by {value['column']}"
     name = key.replace("_", " ")
     return name if value is True or value == {} else f"{name}: {_value(value)}"
 
@@ -67,7 +70,8 @@ def _judging(rule: Rule) -> str:
         return "against a learned band"
     if not rule.limit:
         return "" if rule.is_judged or history_depth(rule, None) else "only records its value"
-    if isinstance(rule, RowRule) and rule.limit == rule.default_limit and not rule.compare:
-        return "one bad row fails"
-    unit = unit_of(rule)
-    return f"{rule.limit.in_words()}{unit if unit.startswith('%') else f' {unit}'}".strip()
+    if rule.limit == rule.default_limit and not rule.compare:
+        return "one bad row fails" if isinstance(rule, RowRule) else "any difference fails"
+    unit, limit = unit_of(rule), rule.limit.in_words()
+    unit = unit.removesuffix("s") if limit.endswith(" 1") and not unit.startswith("%") else unit
+    return f"{limit}{unit if unit.startswith('%') else f' {unit}'}".strip()

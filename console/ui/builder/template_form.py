@@ -59,7 +59,8 @@ def _guess(draft: Draft, table: str) -> tuple[Choices, Draft]:
     guessed = suggestions.guess_choices(session.context(), session.actor(), draft.warehouse, table)
     data = {key: list(value) if key in _LISTS else value for key in _ASKED if (value := getattr(guessed, key))}
     data |= {key: draft.data[key] for key in ("owner", "consumers") if draft.data.get(key)}
-    return guessed, Draft.of({**data, "grain": guessed.grain.value if guessed.grain else _STAMP})
+    grain = guessed.grain.value if guessed.grain else _STAMP
+    return guessed, Draft.of({**data, "grain": grain, "on_invalid": guessed.on_invalid.value})
 
 
 def _choices(guessed: Choices, data: dict[str, Any], draft: Draft) -> Choices:

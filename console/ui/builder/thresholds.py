@@ -47,7 +47,8 @@ def draw_limits(place: Place, unit: str, default: Limit | None = None, usual: st
     """`place` holds `pass` and `warn`. Without a `pass` of its own, `default` applies."""
     implied = bounds_of(default.as_data() if default else None)
     direction = _direction(place, implied, usual)
-    with st.container(horizontal=True, vertical_alignment="bottom"):
+    box = st.container(gap="xxsmall")
+    with box.container(horizontal=True, vertical_alignment="bottom"):
         controls.switch(f"{place.key}.direction", "Direction", list(_SIDES), direction, partial(_turn, place))
         for level, word in _LEVELS.items():
             bounds = bounds_of((place / level).value)
@@ -57,12 +58,12 @@ def draw_limits(place: Place, unit: str, default: Limit | None = None, usual: st
                 st.text_input(
                     f"{word}: {_KEYS[side][bound.is_strict].replace('_', ' ')}",
                     placeholder=spell(hint) or "No limit",
-                    width=150,
+                    width=130,
                     **controls.bound(
                         f"{place.key}.{level}.{side}", spell(bound.value), partial(_type, place / level, side)
                     ),
                 )
-    st.caption(f"{f'In {unit}. ' if unit else ''}What meets neither limit is a Fail.")
+    box.caption(f"{f'In {unit}. ' if unit else ''}What meets neither limit is a Fail.")
 
 
 def draw_strictness(place: Place) -> None:
