@@ -55,6 +55,8 @@ class Dialect:
     """Types of fixed width whose padding, which is no part of the value, outlives a cast."""
     exact: str = "{0}"
     """Text {0}, such that only the very same text equals it."""
+    exact_literal: str = "{0}"
+    """A text literal that is to meet `exact` text."""
     exact_encoding: str | None = None
     """Set where `exact` gives bytes."""
     join_digest: str | None = None
@@ -65,6 +67,7 @@ class Dialect:
     single_floats: tuple[str, ...] = ("real", "float4")
     """Types whose 0.1 is not a double's 0.1, so that a literal must be cast to meet them."""
     nan_families: tuple[Family, ...] = (Family.FLOAT,)
+    rounded: str = "ROUND({0}, {1})"
     has_more_decimals: str | None = None
     """Whether number {0} has more than {1} decimals, where rounding it does not tell."""
     integer_sum: str = "SUM({0})"
@@ -85,6 +88,7 @@ class Dialect:
     utc_suffix: str = "+00:00"
     wide_integer_literal: str = "{0}"
     """For more than 64 bits."""
+    decimal_literal: str = "{0}"
 
     constraint_caveat: str = ""
     """What stands in the way of ALTER TABLE ... ADD CONSTRAINT."""
@@ -94,6 +98,7 @@ class Dialect:
     """Whether reading a column again costs less than a wide join or a distinct count in the shared scan."""
     parallel_distinct: bool = True
     """False where one COUNT(DISTINCT) makes the whole scan run on one core."""
+    partitions_by_floats: bool = True
     packed_integers: tuple[str, str] | None = None
     """A bucket for integer {0}, and the number of distinct ones in a bucket: far fewer groups than keys."""
 
@@ -168,9 +173,13 @@ class Dialect:
 
     def read(self, column: Column, value: Any) -> Any:
         """What the warehouse returned for `comparable`, as the column's own value."""
-        if column.family is Family.TEXT and self.exact_encoding and value is not None:
-            return bytes(value).decode(self.exact_encoding)
+        if column.family is Family.TEXT and self.exact_encoding and isinstance(value, bytes):
+            return value.decode(self.exact_encoding)
         return bool(value) if column.family is Family.BOOLEAN and value in (0, 1) else value
+
+    def time_of(self, column: Column, value: Expr) -> Expr:
+        """The value, such that it equals a literal of the time that the driver returns for it."""
+        return value
 
     def wall_clock(self, instant: Expr, zone: str) -> Expr:
         return self.fill(self.in_zone, instant, syntax.text(zone))

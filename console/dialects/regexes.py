@@ -34,6 +34,7 @@ _PIECE = re.compile(
     re.DOTALL | re.VERBOSE,
 )
 _LAST = 0x10FFFF
+_AFTER, _BEFORE = {0xD7FF: 0xE000}, {0xE000: 0xD7FF}  # a surrogate cannot be named in a pattern
 _WORD = "[0-9A-Z_a-z]"
 LOOK_AROUND = {
     r"\A": r"\A",
@@ -115,7 +116,8 @@ def _character(piece: str, flags: frozenset[str], flavour: Flavour) -> str:
     is_negated = not ranges or (ranges[-1][1] == _LAST and ranges != ((0, _LAST),))
     if is_negated:
         edges = [-1, *(edge for pair in ranges for edge in pair), _LAST + 1]
-        ranges = tuple((low + 1, high - 1) for low, high in zip(edges[::2], edges[1::2], strict=True) if high - low > 1)
+        gaps = zip(edges[::2], edges[1::2], strict=True)
+        ranges = tuple((_AFTER.get(low, low + 1), _BEFORE.get(high, high - 1)) for low, high in gaps if high - low > 1)
     spans = [
         ("-" if high - low > 1 else "").join(_spelled(each, flavour, r"\[]^-&:") for each in sorted({low, high}))
         for low, high in ranges

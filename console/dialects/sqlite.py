@@ -17,6 +17,7 @@ SQLITE = Dialect(
     exact="{0} COLLATE BINARY",
     as_double="CAST({0} AS REAL)",
     single_floats=(),
+    rounded="IIF(TYPEOF({0}) = 'real', ROUND({0}, {1}), {0})",  # ROUND turns an integer into a float
     integer_sum="(CASE WHEN COUNT({0}) > 0 THEN TOTAL({0}) END)",  # SUM raises on overflow
     stddev="QPI_STDDEV({0})",
     same="{0} IS {1}",

@@ -1,7 +1,9 @@
 """A value from a definition, as a literal that fits its column."""
 
+import re
 from datetime import date, datetime
 from decimal import Decimal, InvalidOperation
+from typing import NamedTuple
 
 from console.dialects import syntax
 from console.dialects.dialect import Dialect
@@ -11,6 +13,7 @@ from console.model.errors import CheckError
 from console.model.values import Scalar, as_text
 from console.rules.scope import Scope
 
+_DIGITS = 38
 _TRUTHS = {"true": True, "1": True, "false": False, "0": False}
 
 
@@ -33,14 +36,31 @@ def literal_for(scope: Scope, column: Column, value: Scalar | Decimal) -> Expr:
 
 def _number_for(dialect: Dialect, column: Column, number: Decimal) -> Expr:
     """To most engines a number with an exponent is a float, and one without is exact."""
-    plain = f"{number:f}"
+    plain, as_float = f"{number:f}", syntax.number(f"{number:e}")
     digits = sum(map(str.isdigit, plain))
-    if column.family is not Family.FLOAT:
-        is_whole = number == number.to_integral_value()
-        return dialect.literal(int(number)) if is_whole and digits <= 38 else syntax.number(plain if digits <= 38 else f"{number:e}")
-    # A long decimal need not become the nearest float when an engine casts it.
-    literal = syntax.number(plain if digits <= 15 else f"{number:e}")
-    return dialect.fill(dialect.as_single, literal) if dialect.is_single(column) else literal
+    if column.family is Family.FLOAT:
+        # A long decimal need not become the nearest float when an engine casts it.
+        literal = syntax.number(plain) if digits <= 15 else as_float
+        return dialect.fill(dialect.as_single, literal) if dialect.is_single(column) else literal
+    size = decimal_size(dialect, column)
+    if digits > _DIGITS or (size and number.adjusted() + size.scale >= _DIGITS):
+        return as_float  # no decimal type holds both it and the column
+    if number == number.to_integral_value():
+        return dialect.literal(int(number))
+    return dialect.fill(dialect.decimal_literal, syntax.number(plain))
+
+
+class Size(NamedTuple):
+    whole: int
+    scale: int
+
+
+def decimal_size(dialect: Dialect, column: Column) -> Size | None:
+    """The digits before and after the point, where the column's type holds its values to them."""
+    declared = re.search(r"\((\d+), ?(\d+)\)", column.type)
+    if not declared or column.family is Family.FLOAT or not dialect.typed_values:
+        return None
+    return Size(int(declared[1]) - int(declared[2]), int(declared[2]))
 
 
 def finite_decimal(text: str) -> Decimal:

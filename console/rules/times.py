@@ -52,7 +52,7 @@ class TimeColumn:
 
     @property
     def raw(self) -> Expr:
-        return syntax.name(self.column.name)
+        return self.scope.dialect.time_of(self.column, syntax.name(self.column.name))
 
     @cached_property
     def value(self) -> Expr:

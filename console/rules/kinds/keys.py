@@ -15,6 +15,7 @@ from console.rules.aggregates import distinct_count
 from console.rules.measuring import VALUE, Apart, Term
 from console.rules.row_rule import RowRule
 from console.rules.scope import Scope
+from console.rules.times import TimeColumn
 
 
 class _Key(Parameters):
@@ -72,7 +73,9 @@ class Unique(_Key, RowRule):
         return super().bad(scope) if self._follows_nulls else syntax.all_of(self.only(scope), self.violation(scope))
 
     def violation(self, scope: Scope) -> Expr:
-        key = [scope.comparable(column) for column in (*scope.segments, *self._key(scope))]
+        as_text = () if scope.dialect.partitions_by_floats else (Family.FLOAT,)
+        columns = (*scope.segments, *self._key(scope))
+        key = [scope.text(column) if column.family in as_text else scope.comparable(column) for column in columns]
         if (only := self.only(scope)) is not None:
             key.append(syntax.when(only, syntax.number(1)))
         order = [syntax.name(column.name) for column in scope.row_key] or key[:1]
@@ -156,7 +159,9 @@ def _to_match(scope: Scope, mine: Column, theirs: Column) -> list[list[Expr]]:
     """Pairs that must be equal. Keys of unlike types meet as text, not by a cast that could raise or merge them."""
     dialect, families = scope.dialect, {mine.family, theirs.family}
     is_alike = len(families) == 1 or families <= set(NUMERIC) or families <= set(TEMPORAL)
-    if is_alike or not (mine.type and theirs.type):
+    if families <= set(TEMPORAL) and (len(families) > 1 or mine.zoned != theirs.zoned):
+        pair = [TimeColumn(scope, column).wall_clock for column in (mine, theirs)]
+    elif is_alike or not (mine.type and theirs.type):
         pair = [scope.comparable(column) for column in (mine, theirs)]
     else:
         pair = [dialect.fill(dialect.exact, scope.text(column)) for column in (mine, theirs)]

@@ -11,7 +11,7 @@ from console.dialects.regexes import ISO_CLOCK, ISO_DATE, ISO_OFFSET
 from console.dialects.syntax import Expr, op
 from console.model.columns import NUMERIC, Column, Family
 from console.model.parameters import ANY_CASE
-from console.rules.literals import literal_for
+from console.rules.literals import decimal_size, literal_for
 from console.rules.row_rule import RowRule
 from console.rules.rule import OnColumn
 from console.rules.scope import Scope
@@ -148,7 +148,9 @@ def _does_not_fit(scope: Scope, name: str | None, whole: int, scale: int) -> Exp
         bounds = [(">", 10**whole - 1), ("<", 1 - 10**whole)]
     else:
         bounds = [(">=", 10**whole), ("<=", -(10**whole))]
-    too_big = [op(value, sign, literal_for(scope, column, bound)) for sign, bound in bounds]
+    size = decimal_size(dialect, column)
+    can_be_too_big = size is None or size.whole > whole
+    too_big = [op(value, sign, literal_for(scope, column, bound)) for sign, bound in bounds if can_be_too_big]
     is_whole = column.family is Family.INTEGER and dialect.typed_values
     too_fine = None if is_whole else _has_more_decimals(dialect, column, scale)
     return syntax.any_of(dialect.not_a_number(column, value), *too_big, too_fine)
@@ -158,7 +160,7 @@ def _has_more_decimals(dialect: Dialect, column: Column, scale: int) -> Expr:
     value, places = syntax.name(column.name), syntax.number(scale)
     if dialect.has_more_decimals:
         return dialect.fill(dialect.has_more_decimals, value, places)
-    rounded = syntax.call("ROUND", value, places)
+    rounded = dialect.fill(dialect.rounded, value, places)
     return op(value, "<>", dialect.fill(dialect.as_single, rounded) if dialect.is_single(column) else rounded)
 
 

@@ -42,7 +42,9 @@ class _Listed(OnColumn, RowRule):
         column = scope.column(self.column)
         literals = [literal_for(scope, column, value) for value in self.values if value is not None]
         value = scope.comparable(column)
-        if column.family is Family.TIMESTAMP and not scope.dialect.typed_values:
+        if column.family is Family.TEXT:
+            literals = [scope.dialect.fill(scope.dialect.exact_literal, literal) for literal in literals]
+        if column.family is Family.TIMESTAMP:
             value = times.TimeColumn(scope, column).value
         return syntax.one_of(value, literals) if literals else op(value, "<>", value)
 

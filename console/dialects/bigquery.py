@@ -1,0 +1,43 @@
+"""BigQuery. From its documentation: it has met no server."""
+
+from console.dialects.dialect import Dialect
+from console.dialects.regexes import anchored
+from console.model.history import Grain
+
+_PLAIN = "COLLATE({0}, '')"
+# Its casts want seconds, at most six decimals, and a colon in the offset.
+_CLOCK = f"LEFT({{0}}, 16) || COALESCE(REGEXP_EXTRACT({_PLAIN}, '^.{{{{16}}}}(:[0-9.]{{{{2,9}}}})'), ':00')"
+_OFFSET = f"REPLACE(REPLACE(TRIM(REGEXP_REPLACE({_PLAIN}, '^.{{{{16}}}}(:[0-9.]+)?', '')), ':', ''), 'Z', '+')"
+_PARTS = {Grain.HOUR: "HOUR", Grain.DAY: "DAY", Grain.WEEK: "ISOWEEK", Grain.MONTH: "MONTH"}
+
+
+class _BigQuery(Dialect):
+    def regex(self, regex: str) -> str:
+        return anchored(regex)
+
+
+BIGQUERY = _BigQuery(
+    name="bigquery",
+    title="BigQuery",
+    full_match=f"REGEXP_CONTAINS({_PLAIN}, {{1}})",
+    is_nan="IS_NAN({0})",
+    percentile=None,  # its exact one is no aggregate
+    in_zone="DATETIME({0}, {1})",
+    text_time=f"SAFE_CAST(IF(LENGTH({{0}}) = 10, {{0}}, {_CLOCK}) AS DATETIME)",
+    text_instant=rf"SAFE_CAST({_CLOCK} || REGEXP_REPLACE(RPAD({_OFFSET}, 5, '0'), '(..)$', ':\\1') AS TIMESTAMP)",
+    epoch="(UNIX_MICROS(TIMESTAMP({0})) / 1e6)",
+    as_text="CAST({0} AS STRING)",
+    exact=_PLAIN,
+    as_double="CAST({0} AS FLOAT64)",
+    single_floats=(),
+    integer_sum="SUM(CAST({0} AS BIGNUMERIC))",
+    same="TO_JSON_STRING({0}) = TO_JSON_STRING({1})",  # an outer join wants an equality
+    as_time="CAST({0} AS DATETIME)",
+    period_start={grain: f"DATETIME_TRUNC({{0}}, {part})" for grain, part in _PARTS.items()},
+    time_literal="DATETIME {0}",
+    instant_literal="TIMESTAMP {0}",
+    wide_integer_literal="BIGNUMERIC '{0}'",
+    decimal_literal="BIGNUMERIC '{0}'",
+    partitions_by_floats=False,
+    constraint_caveat="BigQuery has no CHECK constraints.",
+)
