@@ -1,0 +1,142 @@
+"""What can be set."""
+
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Literal
+
+from console.settings.resources import Resources
+from console.settings.secrets import HIDDEN, pattern_of, secrets_in
+from console.settings.section import OptionalSection, Section
+
+DEFAULT_WAREHOUSE = "default"
+
+
+@dataclass(frozen=True)
+class FileOptions(Section):
+    """How to read one CSV file, where the file itself leaves a doubt."""
+
+    delimiter: str | None = None
+    decimal: Literal[".", ","] | None = None
+    date_order: Literal["dmy", "mdy", "ymd"] | None = None
+    encoding: str = "utf-8-sig"
+    skip_rows: int | None = None
+    skip_footer: int | None = None
+    header: bool | None = None
+    null_values: tuple[str, ...] = ()
+    text_columns: tuple[str, ...] = ()
+
+    def __post_init__(self) -> None:
+        self._at_least(0, "skip_rows", "skip_footer")
+        if self.delimiter is not None and (len(self.delimiter) != 1 or self.delimiter in '"\r\n'):
+            raise ValueError('delimiter must be one character, such as ";" or "\\t"')
+        try:
+            "".encode(self.encoding)
+        except LookupError:
+            raise ValueError('encoding is not known. Try "cp1252" or "utf-16"') from None
+
+
+@dataclass(frozen=True)
+class WarehouseSettings(OptionalSection):
+    url: str = field(repr=False)
+    """A URL, or the path of a file or folder."""
+    max_concurrent: int = 4
+    files: Mapping[str, FileOptions] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        self._at_least(1, "max_concurrent")
+        if not self.url.strip() and not self.problem:
+            raise ValueError("url is empty")
+
+
+@dataclass(frozen=True, repr=False)
+class ChannelSettings(OptionalSection):
+    url: str | None = None
+    """An Apprise URL."""
+    webhook: str | None = None
+    secret: str | None = None
+    servicenow: str | None = None
+    user: str | None = None
+    password: str | None = None
+    table: str = "incident"
+
+    def __post_init__(self) -> None:
+        if sum(target is not None for target in (self.url, self.webhook, self.servicenow)) != 1:
+            raise ValueError("give exactly one of url, webhook and servicenow")
+        if self.secret is not None and self.webhook is None:
+            raise ValueError("secret signs a webhook, and this channel is not one")
+        if self.servicenow is not None and (self.user is None or self.password is None):
+            raise ValueError("servicenow needs user and password")
+        if self.url is None and not self.problem and not _is_http(self.webhook or self.servicenow or ""):
+            raise ValueError("its address must start with https:// or http://")
+
+
+@dataclass(frozen=True)
+class OidcSettings(OptionalSection):
+    server_metadata_url: str
+    client_id: str
+    client_secret: str = field(repr=False)
+    roles_claim: str | None = None
+    admins: tuple[str, ...] = ()
+    viewers: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class S3Settings(OptionalSection):
+    """For `records = "s3://..."`. What is left out comes from the usual AWS variables and files."""
+
+    endpoint: str | None = None
+    region: str | None = None
+    access_key: str | None = field(default=None, repr=False)
+    secret_key: str | None = field(default=None, repr=False)
+
+
+@dataclass(frozen=True)
+class Settings(Section):
+    store: str = field(default="sqlite:///qpi.db", repr=False)
+    public_url: str | None = None
+    records: str | None = None
+    s3: S3Settings = S3Settings()
+    warehouses: Mapping[str, WarehouseSettings] = field(default_factory=dict)
+    channels: Mapping[str, ChannelSettings] = field(default_factory=dict)
+    resources: Resources = field(default_factory=Resources)
+    require_sign_in: bool | None = None
+    oidc: OidcSettings | None = None
+    retention_days: int | None = None
+    concurrency: int = 4
+
+    def __post_init__(self) -> None:
+        self._at_least(1, "retention_days", "concurrency")
+        if not self.store.strip():
+            raise ValueError("store is empty")
+        if self.public_url is not None and not _is_http(self.public_url):
+            raise ValueError("public_url must start with https:// or http://")
+        if self.records and "://" in self.records and not self.records.startswith("s3://"):
+            raise ValueError("records must be a folder, or start with s3://")
+
+    def redact(self, text: str) -> str:
+        """The text without any configured secret."""
+        return self._secret_pattern.sub(HIDDEN, text) if self._secret_pattern else text
+
+    @cached_property
+    def _secret_pattern(self) -> re.Pattern[str] | None:
+        return pattern_of(self._secrets())
+
+    def _secrets(self) -> Iterator[str | None]:
+        urls = [self.store, *(warehouse.url for warehouse in self.warehouses.values())]
+        for channel in self.channels.values():
+            yield from (channel.secret, channel.password)
+            for address in filter(None, (channel.url, channel.webhook)):
+                # Chat services carry their token in the path, and Apprise even in the place of the host.
+                after_scheme = address.partition("://")[2]
+                tokens = after_scheme if channel.url else after_scheme.partition("/")[2]
+                yield from (address, *re.findall(r"[\w%-]{16,}", tokens))
+            urls += filter(None, (channel.url, channel.webhook, channel.servicenow))
+        for url in urls:
+            yield from secrets_in(url)
+        yield from (self.s3.access_key, self.s3.secret_key, self.oidc.client_secret if self.oidc else None)
+
+
+def _is_http(url: str) -> bool:
+    return bool(re.match(r"https?://[^\s/]", url, re.IGNORECASE))
