@@ -1,0 +1,107 @@
+"""`qpi check` on the 30 checks, as a whole process, beside Soda and beside one query per check."""
+
+import json
+import math
+import subprocess
+import sys
+from contextlib import closing
+from pathlib import Path
+
+import duckdb
+
+from tests.benchmarks.figures import Figure
+from tests.benchmarks.timing import QPI, best_processes
+from tests.benchmarks.workload import definitions, make_shop, soda_contract, thirty_checks
+from tests.support.postgres import PostgresServer
+
+_SODA = "4.28.0"
+_RUN_SODA = """
+import json, sys
+from soda_core.contracts import verify_contract_locally as verify
+found = [verify(data_source_file_path=sys.argv[1], contract_file_path=path) for path in sys.argv[2:]]
+checks = [check for each in found for check in each.contract_verification_results[0].check_results]
+print(json.dumps({check.check.name: float(check.threshold_value) for check in checks}))
+"""
+_RUN_QUERIES = """
+import json, sys, {driver}
+connection = {driver}.connect(sys.argv[1], {options})
+print(json.dumps({{name: float(connection.execute(sql).fetchone()[0]) for name, sql in {queries}.items()}}))
+"""
+
+
+def _saved(path, data):
+    path.write_text(json.dumps(data))  # JSON is YAML
+    return path
+
+
+def _ours(folder, warehouse, checks):
+    return [QPI, "check", _saved(folder / "qpis.yaml", definitions(checks)), "--warehouse", warehouse, "--json"]
+
+
+def _one_by_one(warehouse, checks, driver="duckdb", options="read_only=True"):
+    queries = {check.name: check.query for check in checks}
+    return [sys.executable, "-c", _RUN_QUERIES.format(driver=driver, options=options, queries=queries), warehouse]
+
+
+def _soda(folder, warehouse, checks):
+    """In an environment of its own, with the same DuckDB."""
+    python = Path(sys.prefix, f"soda-{_SODA}", "bin", "python")
+    if not python.with_name("soda").exists():
+        subprocess.run([sys.executable, "-m", "venv", python.parents[1]], check=True)
+        packages = [f"soda-core=={_SODA}", f"soda-duckdb=={_SODA}", f"duckdb=={duckdb.__version__}"]
+        subprocess.run([python, "-m", "pip", "install", "-q", *packages], check=True, capture_output=True)
+    source = {"type": "duckdb", "name": "shop", "connection": {"database": str(warehouse), "read_only": True}}
+    contracts = [_saved(folder / f"{table}.yml", soda_contract(checks, table)) for table in ("orders", "customers")]
+    return [python, "-c", _RUN_SODA, _saved(folder / "source.yml", source), *contracts]
+
+
+def _race(*commands):
+    """Ours comes first. All must give the same answers."""
+    costs = best_processes(*commands, SODA_CORE_TELEMETRY_ENABLED="false", DO_NOT_TRACK="1")
+    rules = [rule for result in json.loads(costs[0].output) for rule in result["rules"]]
+    ours = {rule["name"]: rule["value"] if rule["failed_rows"] is None else rule["failed_rows"] for rule in rules}
+    for other in costs[1:]:
+        theirs = json.loads(other.output.splitlines()[-1])
+        assert len(theirs) == 30
+        assert all(math.isclose(ours[name], theirs[name]) for name in theirs), (ours, theirs)
+    return costs
+
+
+def _on_duckdb(folder, work, rows, lead, uuid_keys=False):
+    shop, checks = make_shop(folder / "shop.duckdb", rows, uuid_keys=uuid_keys), thirty_checks(uuid_keys)
+    ours, soda, plain = _race(_ours(folder, shop, checks), _soda(folder, shop, checks), _one_by_one(shop, checks))
+    ratio = soda.seconds / ours.seconds
+    measured = f"{ratio:.2f} times as fast: {ours}, against Soda's {soda}. One query per check: {plain}"
+    met = ratio >= lead and ours.mebibytes <= soda.mebibytes
+    return Figure(work, measured, f"{lead} times Soda 4, in no more memory", met)
+
+
+def ten_million_rows(folder):
+    yield _on_duckdb(folder, "`qpi check`, 30 checks, 10 million rows on DuckDB", 10_000_000, 1.5)
+
+
+def uuid_keys(folder):
+    yield _on_duckdb(folder, "The same, with UUID keys in random order", 10_000_000, 1, uuid_keys=True)
+
+
+def start_up(folder):
+    yield _on_duckdb(folder, "The same, 10,000 rows", 10_000, 1.5)
+
+
+def on_postgres(folder):
+    checks = thirty_checks()
+    with PostgresServer() as server, closing(duckdb.connect(make_shop(folder / "shop.duckdb", 1_000_000))) as shop:
+        with server.connect() as connection:
+            for table in ("orders", "customers"):
+                types = shop.execute(f"DESCRIBE {table}").fetchall()
+                columns = ", ".join(f"{name} {kind.replace('DOUBLE', 'FLOAT8')}" for name, kind, *_ in types)
+                shop.table(table).write_csv(str(folder / "rows.csv"), header=False)
+                connection.execute(f"CREATE TABLE {table} ({columns})")
+                with connection.cursor().copy(f"COPY {table} FROM STDIN (FORMAT csv)") as copy:
+                    copy.write((folder / "rows.csv").read_bytes())
+            connection.execute("VACUUM ANALYZE")
+        url = server.url().replace("+psycopg", "")
+        ours, plain = _race(_ours(folder, url, checks), _one_by_one(url, checks, "psycopg", ""))
+    ratio = plain.seconds / ours.seconds
+    measured = f"{ratio:.2f} times as fast: {ours.seconds:.2f} s against {plain.seconds:.2f} s"
+    yield Figure("The same, 1 million rows on PostgreSQL", measured, "2 times one query per check", ratio >= 2)
