@@ -72,7 +72,13 @@ def test_answers_have_the_shapes_that_the_openapi_document_gives(api, sqlite_con
     assert document["servers"] == [{"url": "/api"}]
     assert set(re.findall(r"#/components/schemas/([^']+)'", str(document))) <= set(document["components"]["schemas"])
     for path, verbs in document["paths"].items():
-        if content := verbs.get("get", {}).get("responses", {}).get("200", {}).get("content", {}).get("application/json"):
+        if (
+            content := verbs.get("get", {})
+            .get("responses", {})
+            .get("200", {})
+            .get("content", {})
+            .get("application/json")
+        ):
             answer = api.get(path.removeprefix("/v1").format(name="q", run_time=run_time))
             assert answer.status_code == 200 and answer.json(), path
             Draft202012Validator({**content["schema"], "components": document["components"]}).validate(answer.json())

@@ -41,7 +41,9 @@ def with_settings(context, **settings):
 
 def problem_of(response, status):
     """The RFC 9457 document that the answer must be."""
-    assert (response.status_code, response.headers["content-type"]) == (status, "application/problem+json"), response.text
+    assert (response.status_code, response.headers["content-type"]) == (status, "application/problem+json"), (
+        response.text
+    )
     document = response.json()
     assert document["status"] == status and document["title"] and document["detail"]
     return document
