@@ -12,7 +12,6 @@ from console.views.monitor import board
 REFRESH_SECONDS = 15
 
 
-@st.fragment(run_every=REFRESH_SECONDS)
 def monitor(lens: sidebar.Lens) -> None:
     context, actor = session.context(), session.actor()
     with reported():
@@ -28,4 +27,5 @@ def monitor(lens: sidebar.Lens) -> None:
 
 
 with reported():
-    monitor(sidebar.show(session.context(), session.actor()))
+    chosen = sidebar.show(session.context(), session.actor())
+    st.fragment(monitor, run_every=REFRESH_SECONDS if chosen.refreshes else None)(chosen)

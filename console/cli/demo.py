@@ -26,15 +26,22 @@ def demo(
     from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn
 
     from console import server
+    from console.demo.inbox import inbox
     from console.demo.replay import build
+    from console.demo.shop import DAYS
     from console.demo.story import ADMIN
 
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that the folder goes, however it is stopped
-    with server.listen(host, port) as listener, tempfile.TemporaryDirectory(prefix="qpi-demo-") as folder:
+    os.environ["no_proxy"] = "127.0.0.1"  # its alerts stay on this machine
+    with (
+        server.listen(host, port) as listener,
+        tempfile.TemporaryDirectory(prefix="qpi-demo-") as folder,
+        inbox() as alerts_url,
+    ):
         columns = (TextColumn("Loading the shop and running its checks"), BarColumn(), MofNCompleteColumn(), "days")
         with Progress(*columns, console=Console(stderr=True)) as bar:
-            task = bar.add_task("", total=None)
-            settings = build(Path(folder), system_clock(), lambda done, of: bar.update(task, completed=done, total=of))
+            task = bar.add_task("", total=DAYS)
+            settings = build(Path(folder), system_clock(), alerts_url, lambda days: bar.update(task, completed=days))
         typer.echo(f"The demo is removed when it stops. To point other commands at it: --config {folder}/qpi.toml")
         server.serve(settings, listener, admin=ADMIN.name, open_browser=not no_browser and _has_screen())
 

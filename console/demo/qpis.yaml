@@ -1,6 +1,9 @@
 tags:
   customer_id: [orders.customer_id, payments.client_id, shipments.cust_id]
 
+snippets:
+  positive: ${column} > 0
+
 qpis:
   - name: orders_signals
     type: hand-off
@@ -30,6 +33,7 @@ qpis:
     table: orders
     batch: {column: ordered_at, grain: day}
     segment_by: [region]
+    records: {bad: true}
     rules:
       - {kind: range, column: amount, min: 0, pass: {at_least: 99.5}, warn: {at_least: 95}}
       - {kind: accepted_values, column: status, values: [paid, shipped, delivered]}
@@ -65,9 +69,8 @@ qpis:
     depends_on: [load_payments]
     table: payments
     incremental: {column: payment_id}
-    records: {bad: true}
     rules:
-      - {kind: range, column: amount, min: 0.01, nulls: fail}
+      - {kind: expression, name: amount_is_positive, column: amount, use: positive, nulls: fail}
       - {kind: accepted_values, column: method, values: [card, wallet, transfer]}
 
   - name: double_charges
@@ -75,7 +78,7 @@ qpis:
     description: No order was charged twice yesterday.
     owner: payments
     alerts: {severity: critical}
-    after: [new_payments]
+    depends_on: [load_payments]
     table: payments
     sql: |
       SELECT count(*) = 0 AS test, count(*) || ' orders were charged twice' AS message, count(*) AS value
@@ -96,6 +99,7 @@ qpis:
     profile: true
     rules:
       - {kind: row_count, learn: {sensitivity: medium}}
+      - {kind: freshness, column: started_at, due: "05:00"}
       - {kind: distribution, column: device, learn: {sensitivity: medium}}
       - {kind: schema}
 
@@ -201,6 +205,13 @@ qpis:
     batch: {column: _loaded_at}
     rules:
       - {kind: metric, function: median, column: amount}
+
+  - name: catalogue_scan
+    type: validity
+    description: The data catalogue's own scan of the customers, which it posts here.
+    owner: crm
+    external: true
+    table: customers
 
   - name: year_end_ledger
     type: finance

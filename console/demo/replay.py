@@ -8,6 +8,7 @@ from pathlib import Path
 
 from sqlalchemy import func, select
 
+from console.alerts.delivery import deliver
 from console.context import Context, open_context
 from console.demo import story
 from console.demo.shop import DAYS, Shop
@@ -23,6 +24,7 @@ records = "records"
 [warehouses.default]
 url = "shop.duckdb"
 """
+_TEAMS = "sales-data finance forecasting payments web-analytics marketing crm logistics".split()
 _LOAD_HOUR = 4
 
 
@@ -39,9 +41,10 @@ class _JumpingClock:
         self._start += max(moment - self(), timedelta())
 
 
-def build(folder: Path, now: datetime, progress: Callable[[int, int], object] = lambda *_: None) -> Settings:
-    """Make the demo's settings, warehouse and store in an empty folder. `progress` is told the days done, of all."""
-    (folder / "qpi.toml").write_text(_SETTINGS, encoding="utf-8")
+def build(folder: Path, now: datetime, inbox: str, progress: Callable[[int], object]) -> Settings:
+    """Make the demo's settings, warehouse and store in an empty folder. `progress` is told the days done."""
+    channels = "".join(f'\n[channels.{team}]\nwebhook = "{inbox}/{team}"\n' for team in _TEAMS)
+    (folder / "qpi.toml").write_text(_SETTINGS + channels, encoding="utf-8")
     settings = load_settings(folder / "qpi.toml", environ={})  # so that no QPI_STORE can point it at a real store
     today = (now.astimezone(UTC) - timedelta(hours=_LOAD_HOUR)).replace(hour=0, minute=0, second=0, microsecond=0)
     last_load = today + timedelta(hours=_LOAD_HOUR)
@@ -55,7 +58,7 @@ def build(folder: Path, now: datetime, progress: Callable[[int, int], object] = 
                 clock.jump_to(event.time)
                 event.happen()
                 _work_off(context)
-                progress((event.time - first_load).days + 1, DAYS)
+                progress((event.time - first_load).days + 1)
         _keep_schedules(context, clock, now)
     return settings
 
@@ -80,3 +83,4 @@ def _work_off(context: Context) -> None:
                 return
             run = runs.claim(connection, queued, "demo", context.clock())
         execute(context, run, Cancellation())
+        deliver(context, everything=True)

@@ -17,21 +17,32 @@ class Shop:
     def __init__(self, path: Path, last_load: datetime) -> None:
         self._last_load = last_load
         self._attach = "ATTACH '{}' AS warehouse".format(str(path).replace("'", "''"))
-        self._source = duckdb.connect(config={"autoinstall_known_extensions": False})
+        self._source = duckdb.connect(config={"autoinstall_known_extensions": False, "threads": 1})
         self._source.execute(f"SET VARIABLE last_load = TIMESTAMP '{last_load:%Y-%m-%d %H:%M}'")
         self._source.execute(f"SET VARIABLE days = {DAYS}")
         self._source.execute(files(__package__).joinpath("shop.sql").read_text(encoding="utf-8"))
         self._write([f"CREATE TABLE warehouse.{table} AS FROM {table} LIMIT 0" for table in _TABLES.split()])
 
     def load(self, days_ago: int) -> None:
-        stamp = f"TIMESTAMP '{self._last_load - timedelta(days_ago):%Y-%m-%d %H:%M}'"
+        stamp = self._stamp(days_ago)
         steps = [f"INSERT INTO warehouse.{table} FROM {table} WHERE _loaded_at = {stamp}" for table in _TABLES.split()]
         if days_ago == _RENAMED_DAYS_AGO:  # and nobody told the author of the probe that reads it
             steps.insert(0, "ALTER TABLE warehouse.stock RENAME on_hand TO units_on_hand")
         self._write(steps)
 
+    def share_of_sound_addresses(self, days_ago: int) -> float:
+        """In percent. It stands for the scan that a data catalogue would run by itself."""
+        share = "round(100 * avg(contains(email, '@')::INTEGER), 2)"
+        [(found,)] = self._source.sql(
+            f"SELECT {share} FROM customers WHERE _loaded_at <= {self._stamp(days_ago)}"
+        ).fetchall()
+        return float(found)
+
     def close(self) -> None:
         self._source.close()
+
+    def _stamp(self, days_ago: int) -> str:
+        return f"TIMESTAMP '{self._last_load - timedelta(days_ago):%Y-%m-%d %H:%M}'"
 
     def _write(self, steps: list[str]) -> None:
         self._source.execute(";".join([self._attach, "BEGIN", *steps, "COMMIT", "DETACH warehouse"]))

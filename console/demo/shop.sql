@@ -43,7 +43,7 @@ SELECT household_id, pick('city', household_id, ['Berlin', 'Lyon', 'Utrecht', 'G
 FROM customers
 GROUP BY ALL;
 
--- A load came half-sized 17 days ago. In the last three, a new guest checkout has left customers out,
+-- A load came half-sized 9 days ago. In the last three, a new guest checkout has left customers out,
 -- and in the last two the North has booked some refunds as orders.
 CREATE TABLE orders AS
 SELECT
@@ -59,7 +59,7 @@ SELECT
     _loaded_at
 FROM (
     SELECT *, 100000 + row_number() OVER (ORDER BY day, i) AS n
-    FROM days, range((900 * trade * CASE WHEN ago = 17 THEN 0.45 ELSE 1 END)::INTEGER) AS each(i)
+    FROM days, range((900 * trade * CASE WHEN ago = 9 THEN 0.45 ELSE 1 END)::INTEGER) AS each(i)
 );
 
 -- The provider charged six orders twice 33 days ago.

@@ -9,30 +9,37 @@ from importlib.resources import files
 from console.actions import incidents
 from console.actions.applying import apply
 from console.actions.definitions import retire
+from console.actions.external import post_results
 from console.actions.flows import complete_flow
-from console.actions.memory import accept_rows
+from console.actions.memory import accept_rows, mark_baseline
 from console.context import Context
 from console.definitions.reading import Definitions, read_text
 from console.demo.shop import DAYS, Shop
 from console.model.people import Actor, Role
+from console.store.memory import MarkKind
 from console.views.incidents import open_incident
 
 ADMIN = Actor("demo", Role.ADMIN)
 _PIPELINE = Actor("orchestrator", Role.PIPELINE)
 
 _ADDED_DAYS_AGO = {
-    "orders_monitors": 24,
-    "web_sessions_monitors": 14,
-    "customer_emails": 14,
-    "orders_by_region": 12,
-    "revenue_matches_ledger": 12,
-    "basket_value": 7,
+    "double_charges": 40,
     "product_catalogue": 30,
     "customer_ids_exist": 30,
+    "catalogue_scan": 30,
+    "negative_stock": 20,
+    "orders_monitors": 13,
+    "new_payments": 9,
+    "customer_emails": 9,
+    "web_sessions_monitors": 7,
+    "orders_by_region": 6,
+    "revenue_matches_ledger": 6,
+    "basket_value": 6,
     "orders_from_the_future": 1,
 }
 """The others are there from the first load."""
-_FLOW_MINUTES = {"sync_crm": 2, "load_orders": 9, "load_payments": 21}
+_FLOWS = {"sync_crm": (2, DAYS), "load_orders": (9, DAYS), "load_payments": (21, _ADDED_DAYS_AGO["double_charges"])}
+"""The minutes after a load that each completes, and for how many days it has been reported."""
 
 
 @dataclass(frozen=True)
@@ -51,16 +58,28 @@ def events(context: Context, shop: Shop, last_load: datetime) -> list[Event]:
     found += [at(ago, 1, apply, context, ADMIN, added) for ago, added in _additions().items()]
     found += [
         at(ago, minutes, complete_flow, context, _PIPELINE, flow)
-        for ago in range(DAYS)
-        for flow, minutes in _FLOW_MINUTES.items()
+        for flow, (minutes, days) in _FLOWS.items()
+        for ago in range(days)
     ]
+    found += [at(ago, 180, _post_scan, context, shop, ago) for ago in range(0, _ADDED_DAYS_AGO["catalogue_scan"], 3)]
     reason = "Imported from the old system, and these customers cannot be reached to ask."
+    comment = "The new guest checkout sends no customer. A fix is in review."
+    outage = last_load.date() - timedelta(10)
     found += [
-        at(29, 300, retire, context, ADMIN, "legacy_sku_format"),
-        at(12, 340, accept_rows, context, ADMIN, "customer_emails", reason),
+        at(39, 300, retire, context, ADMIN, "legacy_sku_format"),
         at(
-            2, 260, _take_on, context, "orders_signals", "The new guest checkout sends no customer. A fix is in review."
+            9,
+            200,
+            mark_baseline,
+            context,
+            ADMIN,
+            "orders_monitors",
+            MarkKind.EXPECTED_DAY,
+            outage,
+            "The shop was down.",
         ),
+        at(7, 340, accept_rows, context, ADMIN, "customer_emails", reason),
+        at(2, 260, _take_on, context, "orders_signals", comment),
     ]
     return sorted(found, key=lambda event: event.time)
 
@@ -72,6 +91,11 @@ def _additions() -> dict[int, Definitions]:
         ago: replace(every, qpis=tuple(qpi for qpi in every.qpis if ages[qpi.name] == ago))
         for ago in set(ages.values())
     }
+
+
+def _post_scan(context: Context, shop: Shop, days_ago: int) -> None:
+    score = shop.share_of_sound_addresses(days_ago)
+    post_results(context, _PIPELINE, {"qpi": "catalogue_scan", "score": score, "pass": {"at_least": 95}})
 
 
 def _take_on(context: Context, name: str, comment: str) -> None:

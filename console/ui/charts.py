@@ -35,7 +35,6 @@ def show_chart(traces: Sequence[Trace], *, key: str, alt: str, height: int = 280
         "margin": {"l": 0, "r": 8, "t": 8, "b": 0},
         "legend": {"orientation": "h", "x": 0, "y": 1, "yanchor": "bottom", "traceorder": "normal"},
         "hoverlabel": {"align": "left"},
-        "uirevision": key,  # a refresh keeps the reader's zoom
     }
     figure = {"data": list(traces), "layout": frame | layout}
     st.plotly_chart(figure, key=key, alt=alt, height=height, config={"displayModeBar": False})

@@ -21,7 +21,7 @@ _PAGES = (
 
 
 def main() -> None:
-    st.set_page_config(page_icon="🚦", layout="wide")
+    st.set_page_config(page_icon="🚦", layout="wide", initial_sidebar_state=264)
     actor = session.actor()
     admitted = may(session.context(), actor, Permission.READ)
     pages = [

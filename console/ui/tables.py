@@ -42,4 +42,6 @@ def show_table(
 def time_column(*, seconds: bool = False) -> Any:
     """For values from `formats.wall_clock`."""
     pattern = formats.TIME_FORMAT if seconds else formats.TIME_FORMAT.removesuffix(":ss")
-    return st.column_config.DatetimeColumn(format=pattern, help=f"In {formats.display_zone().key}")
+    return st.column_config.DatetimeColumn(
+        format=pattern, width=136 if seconds else 118, help=f"In {formats.display_zone().key}"
+    )

@@ -9,11 +9,9 @@ from console.model.outcomes import Outcome
 from console.model.results import Result, RuleResult
 from console.model.wording import segment_words
 from console.ui import formats
+from console.ui.callouts import callout, show_callouts
 from console.ui.charts import Point, trend_chart
 from console.ui.tables import show_table
-from console.ui.text import literal, literal_lines
-
-_ALERTS = {Outcome.FAIL: st.warning, Outcome.ERROR: st.error, Outcome.WARNING: st.warning, Outcome.PASS: st.success}
 
 
 def show_result(result: Result) -> None:
@@ -23,12 +21,10 @@ def show_result(result: Result) -> None:
 
 def show_verdict(result: Result) -> None:
     """The outcome, with its message and error."""
-    said = dict.fromkeys(text for text in (result.message, result.error) if text)
-    lines = [literal_lines(text) for text in said]
+    lines = [*dict.fromkeys(text for text in (result.message, result.error) if text)]
     if result.value is not None and not result.rules:
-        lines.append(f"Value: {literal(result.value)}")
-    alert = _ALERTS.get(result.outcome or Outcome.NOT_RUN, st.info)
-    alert("  \n".join([f"**{formats.status(result)}**", *lines]))
+        lines.append(f"Value: {result.value}")
+    show_callouts(callout(result.outcome or Outcome.NOT_RUN, formats.status(result), "\n".join(lines)))
 
 
 def show_rules(rules: Iterable[RuleResult], *, key: str | None = None) -> None:

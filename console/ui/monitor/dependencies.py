@@ -17,11 +17,13 @@ from console.views.definitions import Listing
 from console.views.flows import graph
 from console.views.monitor import Board
 
+_WIDTHS = {"Frequency": 130, "Earliest": 90, "Dependencies": 150}
+
 
 def show(context: Context, actor: Actor, board: Board, lens: Lens) -> None:
     st.header("Dependency graph", anchor="dependency-graph")
     with st.container():
-        show_graph(graph(context, actor, lens.filter))
+        show_graph(graph(context, actor, lens.filter), {each.qpi.name for each in board.standings if each.staleness})
     st.subheader("Schedule checklist", anchor="schedule-checklist")
     _checklist([each.qpi for each in board.standings], timings(context, actor), lens, context.clock())
 
@@ -40,6 +42,7 @@ def _checklist(qpis: Sequence[Listing], known: dict[str, Timing], lens: Lens, no
         "Description": [qpi.description for qpi in qpis],
     }
     config = {"QPI": qpi_column("checklist_click"), "Last run": time_column(), "Next run": time_column()}
+    config |= {name: st.column_config.TextColumn(width=width) for name, width in _WIDTHS.items()}
     show_table(columns, config=config, key="checklist", alt="Every QPI's schedule")
 
 

@@ -13,7 +13,7 @@ from console.views.runs import run_list, state_counts
 def show(context: Context, actor: Actor, lens: Lens) -> None:
     st.header("Execution", anchor="execution")
     counts = state_counts(context, actor, lens.filter)
-    with st.container(border=True), st.grid(len(counts), min_column_width=92, gap="xsmall"):
+    with st.container(border=True), st.grid(len(counts), min_column_width=76, gap="xsmall"):
         for state, amount in counts.items():
             st.metric(state.word, f"{amount:,}")
     tabs = st.tabs(["Timeline", "Outcome history", "Run detail"], key="view", on_change="rerun", bind="query-params")

@@ -1,5 +1,6 @@
 """Flows, and the QPIs that wait on them or on each other."""
 
+from collections.abc import Container
 from typing import Any
 
 import streamlit as st
@@ -26,14 +27,14 @@ _FILLS = {
 }
 
 
-def show_graph(graph: Graph) -> None:
+def show_graph(graph: Graph, stale: Container[str]) -> None:
     links: list[tuple[Flow | Listing, Listing]] = [(flow, qpi) for flow in graph.flows for qpi in flow.dependents]
     links += graph.after
     if not links:
         st.caption("No QPI waits on a flow or on another QPI. Give one a dependency in Administration to see it here.")
         return
     shown = sorted(links, key=lambda link: link[1].last_outcome.rank)[:_MOST_EDGES]
-    nodes = {_id(end): _node(end) for link in shown for end in link}
+    nodes = {_id(end): _node(end, stale) for link in shown for end in link}
     edges = [Edge(_id(start), _id(end), _LINE, dashes=isinstance(start, Listing)) for start, end in shown]
     leaves = len(nodes.keys() - {_id(start) for start, _ in shown})
     config = Config(
@@ -50,7 +51,7 @@ def show_graph(graph: Graph) -> None:
     config.width = "100%"
     cut = f" These are {len(shown)} of {len(links):,} arrows, trouble first; filter to see the others."
     st.caption(
-        "A flow starts its QPIs when it completes. A dashed arrow starts a QPI when the one before it passes."
+        "A flow (dark) starts its QPIs when it completes. A dashed arrow starts a QPI when the one before it passes."
         + (cut if len(links) > len(shown) else "")
     )
     selected = agraph(list(nodes.values()), edges, config)
@@ -62,13 +63,13 @@ def _id(end: Flow | Listing) -> str:
     return f"{'flow' if isinstance(end, Flow) else 'qpi'}:{end.name}"
 
 
-def _node(end: Flow | Listing) -> Any:
+def _node(end: Flow | Listing, stale: Container[str]) -> Any:
     if isinstance(end, Flow):
         # Not an age: the graph is drawn anew whenever a label changes.
-        note = f"flow, completed {formats.when(end.completed_at)}" if end.completed_at else "flow, never reported"
+        note = f"completed {formats.when(end.completed_at)}" if end.completed_at else "never reported"
         fill, border, ink = "#39435C", "#59658A", "#FFFFFF"
     else:
-        note = end.last_outcome.word + (", retired" if end.retired else "")
+        note = end.last_outcome.word + (", retired" if end.retired else ", stale" if end.name in stale else "")
         fill, border, ink = _FILLS[end.last_outcome], formats.COLOURS[end.last_outcome], "#1B2233"
     colours = {"background": fill, "border": border}
     node = Node(
@@ -76,7 +77,7 @@ def _node(end: Flow | Listing) -> Any:
         label=f"{shortened(' '.join(end.name.split()), 40)}\n{note}",
         shape="box",
         color={**colours, "highlight": colours},
-        font={"color": ink, "size": 13, "face": "sans-serif"},
+        font={"color": ink, "size": 13, "face": "Source Sans, Helvetica, Arial, sans-serif"},
         margin=8,
         borderWidth=1.5,
     )

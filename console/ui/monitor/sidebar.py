@@ -24,6 +24,7 @@ class Lens:
     filter: Filter
     max_records: int
     zone: ZoneInfo
+    refreshes: bool
 
     @property
     def hides_qpis(self) -> bool:
@@ -53,11 +54,18 @@ def show(context: Context, actor: Actor) -> Lens:
             help="The most runs that Execution draws and lists. Last results and incomplete runs are never cut.",
         )
         zone = _zone()
+        refreshes = st.toggle(
+            "Refresh by itself",
+            True,
+            key="refresh",
+            bind="query-params",
+            help="Turn it off to keep a chart zoomed in while new runs arrive.",
+        )
         with dates:
             since, until = _range(context.clock().astimezone(zone).date(), zone)
     chosen = [_OUTCOMES[word] for word in outcomes]
     narrowed = Filter(since, until, types=types, owners=owners, datasets=tables, outcomes=chosen, search=search)
-    return Lens(narrowed, max_records, zone)
+    return Lens(narrowed, max_records, zone, refreshes)
 
 
 def _several(label: str, options: tuple[str, ...]) -> list[str]:

@@ -1,16 +1,17 @@
 """Every QPI with its last result, trouble first."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import streamlit as st
 
 from console.ui import formats
 from console.ui.links import follow_click, qpi_column
 from console.ui.monitor.sidebar import Lens
-from console.ui.tables import show_table
+from console.ui.tables import show_table, time_column
 from console.views.monitor import Board, Standing
 
-_WIDTHS = {"Outcome": 100, "Type": 85, "Description": 190, "Message": 290, "Value": 70, "Last run": 90, "Error": 260}
+_WIDTHS = {"Type": 80, "Description": 150, "Message": 340, "Value": 62, "Error": 400}
 
 
 def show(board: Board, lens: Lens) -> None:
@@ -24,18 +25,21 @@ def show(board: Board, lens: Lens) -> None:
 
 def standings_table(standings: Sequence[Standing], *, key: str) -> None:
     follow_click(f"{key}_click")
-    columns = {
+    zone = formats.display_zone()
+    columns: dict[str, list[Any]] = {
         "Outcome": [" · ".join([each.outcome.label, *marks(each)]) for each in standings],
         "QPI": [each.qpi.name for each in standings],
         "Type": [each.qpi.type for each in standings],
         "Description": [each.qpi.description for each in standings],
-        "Message": [each.result.message for each in standings],
+        "Message": [each.result.message or each.result.error for each in standings],
         "Value": [each.result.value for each in standings],
-        "Last run": [formats.wall_clock(each.result.run_time) for each in standings],
+        "Last run": [formats.wall_clock(each.result.run_time, zone) for each in standings],
         "Error": [each.result.error for each in standings],
     }
+    if not any(columns["Error"]):
+        del columns["Error"]
     config = {name: st.column_config.TextColumn(width=width) for name, width in _WIDTHS.items()}
-    config["Last run"] = st.column_config.DatetimeColumn(format="MMM D, HH:mm", width=105)
+    config["Last run"] = time_column()
     config["QPI"] = qpi_column(f"{key}_click")
     show_table(columns, config=config, key=key, alt="Each QPI's last result", most_rows=20)
 

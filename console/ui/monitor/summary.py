@@ -1,6 +1,6 @@
 """The Monitor's first screen: the answer, the counters, and what to do."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from datetime import datetime
 
 import streamlit as st
@@ -8,16 +8,15 @@ import streamlit as st
 from console.context import Context
 from console.model.outcomes import Outcome
 from console.model.people import Actor
-from console.model.wording import count, listed, number_beside
+from console.model.wording import count, number_beside
 from console.ui import formats
+from console.ui.callouts import callout, show_callouts
 from console.ui.charts import show_chart
-from console.ui.links import page_link, qpi_link
+from console.ui.links import page_link
 from console.ui.monitor.sidebar import Lens
 from console.views.health import Health, health
 from console.views.monitor import Board, Standing
 from console.views.scores import ScorePoint, score_trend
-
-Alert = tuple[Callable[[str], object], str]
 
 _COUNTERS = {
     Outcome.PASS: "Passing",
@@ -27,13 +26,14 @@ _COUNTERS = {
     Outcome.INFO: "Info",
     Outcome.NOT_RUN: "Not run",
 }
-_ADVICE: dict[Outcome, tuple[Callable[[str], object], str]] = {
-    Outcome.FAIL: (st.warning, "look at the data"),
-    Outcome.ERROR: (st.error, "no verdict, so mend the SQL or the connection"),
-    Outcome.WARNING: (st.warning, "look before it fails"),
-    Outcome.INFO: (st.info, "recorded but not judged, so set a limit or let it learn"),
-    Outcome.NOT_RUN: (st.info, "run it, or widen the date range"),
+_ADVICE = {
+    Outcome.FAIL: "look at the data.",
+    Outcome.ERROR: "mend the SQL, or the connection.",
+    Outcome.WARNING: "look before it fails.",
+    Outcome.INFO: "not judged. Set a limit, or let it learn.",
+    Outcome.NOT_RUN: "run it, or widen the date range.",
 }
+_MOST_NAMES = 3
 _SCORE_HELP = (
     "The mean of the QPIs' last results: Pass counts 100, Warning 50, and Fail and Error 0. "
     "Retired QPIs, Info and Not run are left out."
@@ -45,7 +45,7 @@ def show(context: Context, actor: Actor, board: Board, lens: Lens) -> None:
     answer, score = st.columns([5, 3], vertical_alignment="center", gap="medium")
     with answer.container(gap=None):
         st.title(headline(board, watched=bool(state.workers or lens.filter.until)), anchor=False)
-        st.caption(_scope(lens, now))
+        st.caption(_scope(board, lens, now))
     with score:
         _score(board.score, score_trend(context, actor, lens.filter, lens.zone), lens)
     _counters(board)
@@ -53,9 +53,8 @@ def show(context: Context, actor: Actor, board: Board, lens: Lens) -> None:
     with st.container(gap="xsmall"):
         if not state.workers:
             st.error(_no_worker(state, now))
-        with st.grid(2, min_column_width=380, gap="xsmall"):
-            for draw, text in _alerts(board):
-                draw(text)
+        if alerts := list(_alerts(board)):
+            show_callouts(*alerts)
 
 
 def nothing_to_show(lens: Lens) -> None:
@@ -76,7 +75,7 @@ def headline(board: Board, *, watched: bool) -> str:
     active = _in_use(board)
     counts = {outcome: sum(each.outcome is outcome for each in active) for outcome in Outcome}
     if troubled := counts[Outcome.FAIL] + counts[Outcome.ERROR]:
-        return f"{troubled:,} of {count(len(active), 'QPI')} {'needs' if troubled == 1 else 'need'} attention"
+        return f"{count(troubled, 'QPI')} {'needs' if troubled == 1 else 'need'} attention"
     if not counts[Outcome.PASS] + counts[Outcome.WARNING]:
         return "Nothing has been judged yet"
     if not watched or any(each.staleness for each in active):
@@ -92,10 +91,16 @@ def _in_use(board: Board) -> list[Standing]:
     return [each for each in board.standings if not each.qpi.retired]
 
 
-def _scope(lens: Lens, now: datetime) -> str:
+def _scope(board: Board, lens: Lens, now: datetime) -> str:
     past = lens.filter.until and f":orange-badge[As it stood at {formats.when(lens.filter.until)}]"
-    filtered = lens.hides_qpis and ":blue-badge[Filtered]"
-    parts = ("QPI Monitor", past or f"updated {formats.when(now, seconds=True)}", filtered)
+    retired = len(board.standings) - len(_in_use(board))
+    parts = (
+        "QPI Monitor",
+        past or f"updated {formats.when(now, seconds=True)}",
+        retired and f"{retired:,} retired",
+        not lens.refreshes and ":orange-badge[Not refreshing]",
+        lens.hides_qpis and ":blue-badge[Filtered]",
+    )
     return " · ".join(part for part in parts if part)
 
 
@@ -117,7 +122,8 @@ def _score(score: float | None, trend: list[ScorePoint], lens: Lens) -> None:
             [line],
             key="score_trend",
             alt="The reliability score over time",
-            height=84,
+            height=88,
+            margin={"l": 0, "r": 8, "t": 8, "b": 24},
             xaxis={**small, "nticks": 4, "tickformat": "%b %d"},
             yaxis={**small, "nticks": 3, "ticksuffix": "%"},
         )
@@ -125,30 +131,37 @@ def _score(score: float | None, trend: list[ScorePoint], lens: Lens) -> None:
 
 def _counters(board: Board) -> None:
     shown = [outcome for outcome in _COUNTERS if outcome is not Outcome.INFO or board.counts[outcome]]
-    with st.container(border=True), st.grid(len(shown) + 1, min_column_width=92, gap="xsmall"):
-        retired = [each.outcome for each in board.standings if each.qpi.retired]
-        st.metric("QPIs defined", f"{board.defined:,}", help=_retired(len(retired)))
+    retired = [each.outcome for each in board.standings if each.qpi.retired and each.outcome is not Outcome.PASS]
+    with st.container(border=True), st.grid(len(shown) + 1, min_column_width=76, gap=("xsmall", "xxsmall")):
+        st.metric("QPIs defined", f"{board.defined:,}")
         for outcome in shown:
-            label = f"{outcome.label.split()[0]} {_COUNTERS[outcome]}"
-            st.metric(label, f"{board.counts[outcome]:,}", help=_retired(retired.count(outcome)))
+            st.metric(
+                f"{_dot(outcome)} {_COUNTERS[outcome]}",
+                f"{board.counts[outcome]:,}",
+                help=_retired(retired.count(outcome)),
+            )
+
+
+def _dot(outcome: Outcome) -> str:
+    return outcome.label.split()[0]
 
 
 def _retired(amount: int) -> str | None:
     return f"Includes {count(amount, 'retired QPI')}, which the headline and the alerts leave out." if amount else None
 
 
-def _alerts(board: Board) -> Iterator[Alert]:
-    for outcome, (draw, advice) in _ADVICE.items():
-        if found := [each for each in _in_use(board) if each.outcome is outcome]:
-            head = f"{outcome.label.split()[0]} **{len(found):,} {_COUNTERS[outcome].lower()}**"
-            yield draw, f"{head}: {advice}.  \n{_names(found)}"
-    if stale := [each for each in _in_use(board) if each.staleness]:
-        yield st.warning, f"🕓 **{len(stale):,} stale**: out of date, so run it or check its flow.  \n{_names(stale)}"
+def _alerts(board: Board) -> Iterator[str]:
+    in_use = _in_use(board)
+    for outcome, advice in _ADVICE.items():
+        if found := [each for each in in_use if each.outcome is outcome]:
+            yield _alert(outcome, f"{_dot(outcome)} {len(found):,} {_COUNTERS[outcome].lower()}", advice, found)
+        if outcome is Outcome.WARNING and (stale := [each for each in in_use if each.staleness]):
+            yield _alert(outcome, f"🕓 {len(stale):,} stale", "run it again, or check its flow.", stale)
 
 
-def _names(standings: list[Standing]) -> str:
-    links = [qpi_link(each.qpi.name) for each in standings[:3]]
-    return listed([*links, *standings[3:]], most=3)
+def _alert(outcome: Outcome, head: str, advice: str, found: list[Standing]) -> str:
+    names = [each.qpi.name for each in found[:_MOST_NAMES]]
+    return callout(outcome, head, remark=f": {advice}", qpis=names, more=len(found) - len(names))
 
 
 def _no_worker(state: Health, now: datetime) -> str:

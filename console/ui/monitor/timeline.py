@@ -4,56 +4,49 @@ from collections.abc import Sequence
 from datetime import datetime, timedelta
 from zoneinfo import ZoneInfo
 
+import streamlit as st
+
 from console.model.outcomes import LIVE, Outcome, State
 from console.model.results import Result
 from console.ui import formats
 from console.ui.charts import Trace, marker
 from console.ui.monitor.lanes import hover, lanes_for, show_lanes
 
-_FIRST_VIEW = timedelta(hours=24)
 _KINDS: dict[Outcome | State, str] = {
     **{outcome: formats.COLOURS[outcome] for outcome in reversed(Outcome)},
     State.SKIPPED: formats.COLOURS[Outcome.NOT_RUN],
     State.QUEUED: "#A463D2",
     State.RUNNING: formats.ACCENT,
 }
-_ZOOMS = [
-    {"label": "1 hour", "count": 1, "step": "hour"},
-    {"label": "24 hours", "count": 24, "step": "hour"},
-    {"label": "7 days", "count": 7, "step": "day"},
-    {"label": "All", "step": "all"},
-]
+_WINDOWS = {"Hour": timedelta(hours=1), "Day": timedelta(1), "Week": timedelta(7), "All": timedelta.max}
 
 
 def show(newest_first: Sequence[Result], now: datetime, zone: ZoneInfo) -> None:
-    newest = {result.qpi: result for result in reversed(newest_first)}
+    """The window ends with the newest run, so that it is never empty."""
+    window = st.segmented_control(
+        "Span", _WINDOWS, default="Day", required=True, key="span", bind="query-params", label_visibility="collapsed"
+    )
+    end = max(span(result, now)[1] for result in newest_first)
+    recent = [result for result in newest_first if end - span(result, now)[1] <= _WINDOWS[window]]
+    newest = {result.qpi: result for result in reversed(recent)}
     names = sorted(newest, key=lambda name: (_urgency(newest[name]), name.casefold()))
     lanes = lanes_for(names)
-    runs = [result for result in newest_first if result.qpi in lanes]
+    runs = [result for result in recent if result.qpi in lanes]
     traces = [
         trace
         for kind in _KINDS
         if (of_kind := [result for result in runs if (result.outcome or result.state) is kind])
         for trace in _bars(kind, of_kind, lanes, now, zone)
     ]
-    spans = [span(result, now) for result in runs]
-    end = max(finish for _, finish in spans)
-    start = max(min(begin for begin, _ in spans), end - _FIRST_VIEW)
-    margin = max((end - start) / 50, timedelta(milliseconds=50))
+    length = min(end - min(span(result, now)[0] for result in runs), _WINDOWS[window])
+    margin = max(length / 50, timedelta(milliseconds=50))
     axis = {
         "type": "date",
         "title": {"text": f"Time ({zone.key}). Drag to zoom in."},
-        "range": [formats.wall_clock(start - margin, zone), formats.wall_clock(end + margin, zone)],
+        "range": [formats.wall_clock(end - length - margin, zone), formats.wall_clock(end + margin, zone)],
         "showgrid": True,
-        "rangeselector": {
-            "buttons": _ZOOMS,
-            "x": 1,
-            "xanchor": "right",
-            "bgcolor": "rgba(140, 150, 170, 0.15)",
-            "activecolor": "rgba(140, 150, 170, 0.4)",
-        },
     }
-    legend = {"orientation": "h", "yref": "container", "y": 0, "yanchor": "bottom", "traceorder": "reversed"}
+    legend = {"orientation": "h", "x": 0, "y": 1, "yanchor": "bottom", "traceorder": "reversed"}
     alt = "Each run as a bar from its start to its end"
     show_lanes(traces, names, key="timeline", alt=alt, xaxis=axis, barmode="overlay", legend=legend)
 

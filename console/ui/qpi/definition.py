@@ -42,4 +42,6 @@ def _hard_rules(subject: Subject) -> None:
 def _today(rule: HardRule) -> str:
     if rule.failed_rows is None:
         return "today's data could not be tested against it."
-    return "today's data satisfies it." if rule.holds_today else f"{count(rule.failed_rows, 'row')} would break it today."
+    return (
+        "today's data satisfies it." if rule.holds_today else f"{count(rule.failed_rows, 'row')} would break it today."
+    )

@@ -9,6 +9,7 @@ from console.model.results import Result
 from console.model.wording import count, listed, percent
 from console.permissions import Permission
 from console.ui import formats
+from console.ui.callouts import callout, show_callouts
 from console.ui.links import page_link
 from console.ui.qpi.subject import Subject
 from console.ui.text import literal, literal_lines
@@ -31,10 +32,10 @@ def show(subject: Subject) -> None:
         if result:
             show_verdict(result)
         else:
-            st.info(f"**{Outcome.NOT_RUN.label}**  \n{_first_result(subject, now)}")
+            show_callouts(callout(Outcome.NOT_RUN, Outcome.NOT_RUN.label, _first_result(subject, now)))
         _incident(subject, now)
     facts = [*([_since(subject, result, now), _extent(result)] if result else []), _owner(subject), _run(subject, now)]
-    with st.grid(4, min_column_width=160, border=True, gap="xsmall"):
+    with st.grid(4, min_column_width=150, border=True, gap="xsmall"):
         for label, answer, note in facts:
             with st.container(gap=None):
                 st.caption(label)
@@ -79,11 +80,11 @@ def _cautions(subject: Subject) -> None:
 def _first_result(subject: Subject, now: datetime) -> str:
     qpi = subject.standing.qpi
     if qpi.external:
-        return "No result has been posted for it yet. Have its tool post one to `/api/v1/results`."
+        return "No result has been posted for it yet. Have its tool post one to /api/v1/results."
     if qpi.in_flight:
         return "Its first run is under way. The result will show here by itself."
     coming = f"Its first run is {formats.age(qpi.next_run_at, now)}. " if qpi.next_run_at else ""
-    return f"{coming}An admin can run it now, here or with `qpi run`."
+    return f"{coming}An admin can run it now, here or from the command line."
 
 
 def _incident(subject: Subject, now: datetime) -> None:
