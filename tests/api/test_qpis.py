@@ -85,7 +85,8 @@ def test_links_lead_through_every_page_once(sqlite_context, public_url):
         for route in ("/qpis?type=a&", "/status?type=a&", "/runs?type=a&", "/runs/incomplete?", "/audit?action=run&"):
             whole, paged, url = api.get(route.rstrip("?&")), [], f"{route}limit=2"
             while url:
-                assert len((answer := api.get(url)).json()) in (1, 2)
+                answer = api.get(url)
+                assert len(answer.json()) in (1, 2)
                 paged += answer.json()
                 url = answer.links.get("next", {}).get("url")
                 assert not url or url.startswith(f"{public_url or 'http://127.0.0.1:8501'}/api/v1/")

@@ -2,20 +2,20 @@
 
 from dataclasses import replace
 from itertools import count
+from urllib.parse import unquote
 
-import pytest
-from argon2 import PasswordHasher
 from starlette.applications import Starlette
 from starlette.middleware import Middleware
 from starlette.middleware.sessions import SessionMiddleware
 from starlette.testclient import TestClient
 
-from console.actions import accounts
+from console.actions import accounts, identity
 from console.api.app import own_routes
 from console.api.gateway import Gateway
 from console.api.site import Site
 from tests.support.stores import ADMIN
 
+PASSWORD = "correct horse battery"
 _NUMBERS = count(1)
 
 
@@ -49,6 +49,25 @@ def problem_of(response, status):
     return document
 
 
-@pytest.fixture
-def quick_hashes(monkeypatch):
-    monkeypatch.setattr("console.store.accounts._HASHER", PasswordHasher(time_cost=1, memory_cost=8, parallelism=1))
+class Browser:
+    """It keeps cookies, and sends the sign-in forms."""
+
+    def __init__(self, context):
+        self.context, self.client = context, client_for(context)
+
+    def cookie(self, suffix=""):
+        return self.client.cookies.get(identity.cookie_name(self.context) + suffix)
+
+    @property
+    def actor(self):
+        return identity.by_cookie(self.context, self.cookie())
+
+    @property
+    def problem(self):
+        return unquote(self.cookie("_problem") or "")
+
+    def sign_in(self, username="bob", password=PASSWORD, **fields):
+        return self.client.post("/session/password", data={"username": username, "password": password, **fields})
+
+    def follow(self, link):
+        return self.client.get("/session/link", params={"token": link})

@@ -1,0 +1,117 @@
+import httpx
+import pytest
+
+from console.actions import accounts, identity, oidc
+from console.model.errors import Refused
+from console.model.people import ANONYMOUS, Actor, Role
+from console.settings import OidcSettings
+from console.views.accounts import users
+from console.views.audit import audit_list
+from tests.support.client import Browser, with_settings
+from tests.support.provider import CLIENT_SECRET, new_key, providing
+from tests.support.stores import ADMIN
+
+LISTS = {"roles_claim": "groups", "admins": ("data-admins", "Boss@example.com"), "viewers": ("analysts",)}
+EVE = {"email": "eve@example.com", "groups": ["data-admins"]}
+
+
+@pytest.fixture
+def provider():
+    with providing() as running:
+        running.claims = EVE
+        yield running
+
+
+@pytest.fixture
+def console(sqlite_context, provider):
+    return with_settings(sqlite_context, oidc=OidcSettings(**provider.settings, **LISTS))
+
+
+def way_back(browser):
+    there = browser.client.get("/session/oidc", params={"next": "/incidents"}).headers["location"]
+    return httpx.get(there).headers["location"]
+
+
+def signed_on(context):
+    browser = Browser(context)
+    browser.client.get(way_back(browser))
+    return browser
+
+
+@pytest.mark.parametrize(
+    ("settings", "claims", "role"),
+    [
+        (LISTS, {"groups": ["analysts", "data-admins"]}, "admin"),
+        (LISTS, {"groups": "analysts"}, "viewer"),
+        (LISTS, {"groups": "data-admins-to-be"}, None),
+        (LISTS, {"groups": ["admin"]}, None),
+        (LISTS, {"email": "boss@EXAMPLE.com", "email_verified": True}, "admin"),
+        (LISTS, {"email": "boss@example.com", "email_verified": False}, None),
+        (LISTS, {"email": "boss@example.com", "email_verified": "false"}, None),
+        (LISTS, {"preferred_username": "boss@example.com"}, None),
+        ({"viewers": ("*",)}, {}, "viewer"),
+        ({"roles_claim": "realm_access.roles"}, {"realm_access": {"roles": ["admin"]}}, "admin"),
+        ({"roles_claim": "https://example.com/role"}, {"https://example.com/role": "viewer"}, "viewer"),
+        ({"roles_claim": "roles"}, {"roles": ["pipeline"]}, None),
+        ({}, {"roles": ["admin"]}, None),
+    ],
+)
+def test_a_claim_or_a_list_gives_the_role(settings, claims, role):
+    assert oidc.role_of(OidcSettings("", "", "", **settings), claims) == role
+
+
+def test_signing_on_leads_back_to_the_page_and_works_once(console):
+    browser = Browser(console)
+    back = way_back(browser)
+    stranger = Browser(console)
+    stranger.client.get(back)
+    assert browser.client.get(back).headers["location"] == "/incidents"
+    assert (browser.actor, stranger.actor) == (Actor("eve@example.com", Role.ADMIN), ANONYMOUS)
+    assert browser.client.get(back).headers["location"] == "/sign-in?failed=1"
+    assert [entry.after["method"] for entry in audit_list(console, ADMIN).entries if entry.action == "sign in"] == [
+        "oidc"
+    ]
+
+
+@pytest.mark.parametrize(
+    "fault", [{"aud": "other"}, {"iss": "http://127.0.0.1:1"}, {"exp": 1}, {"nonce": "old"}, "key"]
+)
+def test_a_token_that_is_not_for_this_sign_on_is_refused(console, provider, caplog, fault):
+    if fault == "key":
+        provider.signing_key = new_key()
+    else:
+        provider.claims = EVE | fault
+    browser = signed_on(console)
+    assert (browser.actor, users(console, ADMIN)) == (ANONYMOUS, []) and "did not succeed" in browser.problem
+    assert "OpenID Connect failed" in caplog.text and CLIENT_SECRET not in caplog.text
+
+
+def test_a_role_that_is_taken_away_ends_the_earlier_sign_ins(console, provider):
+    first = signed_on(console)
+    assert (
+        identity.by_cookie(with_settings(console, oidc=OidcSettings(**provider.settings)), first.cookie()) == ANONYMOUS
+    )
+    with pytest.raises(Refused, match="comes from the provider"):
+        accounts.set_password(console, ADMIN, "eve@example.com", "a way round the provider")
+    provider.claims = EVE | {"groups": ["analysts"]}
+    second = signed_on(console)
+    assert (first.actor, second.actor.role) == (ANONYMOUS, "viewer")
+    provider.claims = EVE | {"groups": []}
+    assert "has no role" in signed_on(console).problem
+    assert (second.actor, users(console, ADMIN)) == (ANONYMOUS, [])
+
+
+def test_it_never_takes_over_the_local_account_of_the_same_name(console, provider):
+    accounts.add_user(console, ADMIN, "eve@example.com", "admin", None)
+    provider.claims = EVE | {"groups": ["analysts"]}
+    assert signed_on(console).actor.role == "viewer"
+    assert [(user.role, user.oidc) for user in users(console, ADMIN)] == [("admin", False), ("viewer", True)]
+
+
+def test_a_provider_that_is_down_or_not_set_up_is_said_so(sqlite_context):
+    with providing() as stopped:
+        down = with_settings(sqlite_context, oidc=OidcSettings(**stopped.settings))
+    for context, words in ((down, "did not succeed"), (sqlite_context, "Add [oidc]")):
+        browser = Browser(context)
+        assert browser.client.get("/session/oidc").headers["location"] == "/sign-in?failed=1"
+        assert words in browser.problem

@@ -1,0 +1,211 @@
+"""Every action, view and route, as each role."""
+
+import inspect
+import io
+import pkgutil
+from datetime import date, timedelta
+from importlib import import_module
+
+import pytest
+from sqlalchemy import select
+
+from console.actions import accounts, memory
+from console.actions.runs import Request, Ticket
+from console.definitions.reading import parse_qpi, read_data
+from console.model.errors import Forbidden, NotSignedIn, QpiError
+from console.model.people import ANONYMOUS
+from console.store import tables
+from console.views.audit import audit_list
+from tests.support.alerts import external, with_channel
+from tests.support.client import api_for, problem_of, with_settings
+from tests.support.receivers import receiving
+from tests.support.runs import PASSES, define, load, probe, run
+from tests.support.stores import ADMIN, PIPELINE, VIEWER
+
+EVERYONE = {"anonymous", "viewer", "pipeline", "admin"}
+VIEWERS = {"viewer", "admin"}
+PIPELINES = {"pipeline", "admin"}
+ADMINS = {"admin"}
+
+FUNCTIONS = [
+    (EVERYONE, "actions.gate", "report wait_for"),
+    (PIPELINES, "actions.gate", "run_here"),
+    (PIPELINES, "actions.runs", "start_runs"),
+    (PIPELINES, "actions.flows", "complete_flow complete_lineage_run"),
+    (PIPELINES, "actions.external", "post_results"),
+    (ADMINS, "actions.runs", "rerun terminate"),
+    (ADMINS, "actions.accounts", "add_user set_role set_password make_link remove_user add_token revoke_token"),
+    (ADMINS, "actions.alerts", "send_test retry_now discard_waiting"),
+    (ADMINS, "actions.incidents", "acknowledge comment snooze end_snooze resolve"),
+    (ADMINS, "actions.library", "save_tag save_snippet delete_tag delete_snippet"),
+    (ADMINS, "actions.memory", "release_marker reset_marker accept_rows withdraw_rows mark_baseline unmark_baseline"),
+    (ADMINS, "actions.previews", "try_qpi backtest planned_sql as_probe hard_rules tables columns try_connection"),
+    (ADMINS, "actions.suggestions", "suggest_rules guess_choices watch_table"),
+    (ADMINS, "actions.applying", "apply"),
+    (ADMINS, "actions.definitions", "precheck save retire delete restore"),
+    (ADMINS, "views.accounts", "users tokens"),
+    (ADMINS, "views.alerts", "channel_list delivery_log idle_checks"),
+    (VIEWERS, "views.audit", "audit_list audit_choices"),
+    (VIEWERS, "views.history", "bad_records"),
+    (EVERYONE, "views.alerts", "incident_alerts"),
+    (EVERYONE, "views.checklist", "timings"),
+    (EVERYONE, "views.datasets", "datasets profiles"),
+    (EVERYONE, "views.definitions", "listings listing definition definitions tags_and_snippets export_yaml choices"),
+    (EVERYONE, "views.exports", "export_signals"),
+    (EVERYONE, "views.flows", "graph"),
+    (EVERYONE, "views.health", "warehouses"),
+    (EVERYONE, "views.history", "run value_trend rule_trend"),
+    (EVERYONE, "views.incidents", "incident_list incidents_json open_incident unresolved recently_resolved timeline"),
+    (EVERYONE, "views.memory", "remembered"),
+    (EVERYONE, "views.monitor", "board"),
+    (EVERYONE, "views.runs", "run_list state_counts incomplete_runs"),
+    (EVERYONE, "views.scores", "score_trend"),
+    (EVERYONE, "views.streaks", "streak"),
+]
+ROLES_OF = {f"{module}.{name}": roles for roles, module, names in FUNCTIONS for name in names.split()}
+# These find out who somebody is, or tell only whether the console is alive.
+WITHOUT_AN_ACTOR = ("actions.identity.", "actions.oidc.", "actions.sign_in.", "views.health.health")
+
+ROUTES = {
+    "GET /health": EVERYONE,
+    "GET /metrics": EVERYONE,
+    "GET /status": EVERYONE,
+    "GET /runs": EVERYONE,
+    "GET /runs/incomplete": EVERYONE,
+    "GET /incidents": EVERYONE,
+    "GET /qpis": EVERYONE,
+    "GET /qpis/{name}": EVERYONE,
+    "GET /qpis/{name}/runs/{run_time}": EVERYONE,
+    "GET /qpis/{name}/bad-records": VIEWERS,
+    "GET /audit": VIEWERS,
+    "POST /runs": PIPELINES,
+    "POST /flows/completed": PIPELINES,
+    "POST /lineage": PIPELINES,
+    "POST /results": PIPELINES,
+    "POST /qpis/{name}/runs/{run_time}/terminate": ADMINS,
+    "PUT /qpis/{name}": ADMINS,
+    "DELETE /qpis/{name}": ADMINS,
+}
+BODIES = {
+    "POST /runs": {"names": ["waits"]},
+    "POST /flows/completed": {"flow": "load"},
+    "POST /lineage": {"eventType": "COMPLETE", "job": {"name": "load"}, "run": {"runId": "1"}},
+    "POST /results": {"qpi": "scan", "outcome": "pass"},
+    "PUT /qpis/{name}": {"sql": PASSES},
+}
+QPI = {"name": "q", "table": "t", "key": ["who"], "owner": "ops", "rules": [{"kind": "not_null", "column": "mail"}]}
+
+
+@pytest.fixture
+def console(sqlite_context):
+    """It has an incident, a sampled bad row and a known one, whose words are for viewers and admins only."""
+    with receiving() as hook:
+        context = with_channel(sqlite_context, webhook=f"{hook.url}/Secret-0123456789abcdef")
+        load(context, "CREATE TABLE t (who TEXT, mail TEXT); INSERT INTO t VALUES ('Private known', NULL)")
+        define(context, QPI, probe("waits", depends_on=["load"]), external("scan"))
+        memory.accept_rows(context, ADMIN, "q")
+        load(context, "INSERT INTO t VALUES ('Private new', NULL)")
+        accounts.add_user(context, ADMIN, "q", "viewer", None)
+        yield context, run(context, "q")
+
+
+def every_function():
+    """Whatever a door can call with the context."""
+    for package in ("console.actions", "console.views"):
+        for found in pkgutil.walk_packages(import_module(package).__path__, f"{package}."):
+            for name, function in inspect.getmembers(import_module(found.name), inspect.isfunction):
+                is_own = function.__module__ == found.name and not name.startswith("_")
+                if is_own and "context" in inspect.signature(function).parameters:
+                    yield f"{found.name.removeprefix('console.')}.{name}", function
+
+
+def call(name, context, actor, result):
+    """With an argument that fits for each parameter, by its name."""
+    known = {
+        **dict(context=context, actor=actor, name="q", role="viewer", password="long enough", channel="ops"),
+        **dict(definitions=read_data({"qpis": [probe("new")]}), entry_id=1, data=BODIES["POST /results"]),
+        **dict(flow="load", job="load", run_id="1", request=Request(["waits"]), tickets=[Ticket("q", 1, 1)], seconds=0),
+        **dict(incident_id=1, text="Seen.", length=timedelta(hours=1), targets=["t.mail"], sql="1 = 1", mark_id=1),
+        **dict(
+            kind="expected_day", day=date(2026, 3, 1), warehouse="default", table="t", target=io.BytesIO(), form="csv"
+        ),
+        **dict(rule=result.rules[0], limit=5, outcome=result.outcome, up_to=result.run_time),
+        "qpi": "q" if name.startswith("views.") else parse_qpi(QPI),
+    }
+    module, _, short = name.rpartition(".")
+    function = getattr(import_module(f"console.{module}"), short)
+    parameters = inspect.signature(function).parameters.values()
+    needed = [each.name for each in parameters if each.default is each.empty and each.kind is not each.VAR_KEYWORD]
+    return function(**{key: known[key] for key in needed}), known["target"].getvalue()
+
+
+def contents(context):
+    """All of the store but the traces that any request leaves."""
+    log = tables.audit_log
+    with context.store.read() as connection:
+        queries = [select(table) for table in log.metadata.sorted_tables if table not in (log, tables.tokens)]
+        queries += [select(log).where(log.c.action != "refused"), select(*tables.tokens.c["name", "role"])]
+        return [connection.execute(query).all() for query in queries]
+
+
+def assert_shows_only_what_it_should(shown, role, where):
+    assert "Secret-" not in shown and "$argon2" not in shown, where
+    assert role in VIEWERS or "Private" not in shown, where
+
+
+def test_the_walk_leaves_out_no_action_view_or_route(sqlite_context):
+    assert {name for name, _ in every_function() if not name.startswith(WITHOUT_AN_ACTOR)} == set(ROLES_OF)
+    paths = api_for(sqlite_context).get("/openapi.json").json()["paths"]
+    assert {f"{verb.upper()} {path.removeprefix('/v1')}" for path in paths for verb in paths[path]} == set(ROUTES)
+
+
+@pytest.mark.parametrize("actor", [ANONYMOUS, VIEWER, PIPELINE, ADMIN], ids=lambda actor: actor.role)
+def test_each_role_can_call_what_it_may_and_nothing_else(console, actor):
+    context, result = console
+    before = contents(context)
+    for name in (name for name, roles in ROLES_OF.items() if actor.role not in roles):
+        with pytest.raises(NotSignedIn if actor is ANONYMOUS else Forbidden):
+            call(name, context, actor, result)
+            pytest.fail(f"{name} was not refused")
+    for name in (name for name, roles in ROLES_OF.items() if actor.role in roles and name.startswith("views.")):
+        assert_shows_only_what_it_should(repr(call(name, context, actor, result)), actor.role, name)
+    assert contents(context) == before
+    refused = [entry.actor for entry in audit_list(context, ADMIN).entries if entry.action == "refused"]
+    assert set(refused) == {actor.name} - {ADMIN.name}
+
+    for name in (name for name, roles in ROLES_OF.items() if actor.role in roles and name.startswith("actions.")):
+        try:
+            assert_shows_only_what_it_should(repr(call(name, context, actor, result)), actor.role, name)
+        except QpiError as error:  # an earlier step may have left it nothing to do
+            assert not isinstance(error, NotSignedIn | Forbidden), name
+
+
+@pytest.mark.parametrize("role", sorted(EVERYONE))
+def test_each_role_can_ask_the_routes_that_it_may_and_no_others(console, role):
+    context, result = console
+
+    def ask(route):
+        verb, path = route.format(name="q", run_time=result.run_time.isoformat()).split()
+        return api.request(verb, path, json=BODIES.get(route))
+
+    with api_for(context, None if role == "anonymous" else role) as api:
+        before = contents(context)
+        for route in (route for route, roles in ROUTES.items() if role not in roles):
+            problem_of(ask(route), 401 if role == "anonymous" else 403)
+        assert contents(context) == before
+        for route in (route for route, roles in ROUTES.items() if role in roles):
+            answer = ask(route)
+            assert answer.is_success or (route.endswith("terminate") and answer.status_code == 409), route
+            assert_shows_only_what_it_should(answer.text, role, route)
+            assert "Private new" in answer.text or not route.endswith("bad-records")
+
+
+def test_where_sign_in_is_required_a_stranger_gets_nothing_but_the_health(console):
+    context, result = with_settings(console[0], require_sign_in=True), console[1]
+    for name in ROLES_OF:
+        with pytest.raises(NotSignedIn):
+            call(name, context, ANONYMOUS, result)
+    with api_for(context, role=None) as api:
+        for route in set(ROUTES) - {"GET /health"}:
+            answer = api.request(*route.split())
+            assert problem_of(answer, 401) and answer.headers["www-authenticate"] == "Bearer"
