@@ -1,4 +1,4 @@
-"""`make bench`, or `make bench ONLY="peers learning"` for the benchmarks whose module or name holds one of the words."""
+"""`make bench`, or `make bench ONLY="peers growth"` for those whose module or name holds one of the words."""
 
 import inspect
 import os

@@ -1,0 +1,114 @@
+"""The manual is true: its examples run, and what users can type is in it."""
+
+import os
+import re
+import shlex
+import subprocess
+import sys
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+
+import pytest
+import typer.main
+
+from console.checking.check import check
+from console.checking.job import Job
+from console.cli.app import app
+from console.definitions import options
+from console.definitions.qpi import Qpi
+from console.definitions.reading import read_text
+from console.model import limits
+from console.model.outcomes import Outcome
+from console.model.results import Result, RuleResult, result_json
+from console.rules.placeholders import TIMES
+from console.settings import Settings
+from tests.support.engines import make_table, warehouses_at
+
+ROOT = Path(__file__).parents[1]
+PAGES = {path.name: path.read_text() for path in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]}
+
+
+def blocks(page, language):
+    return re.findall(rf"^```{language}\n(.*?)^```", PAGES[page], re.MULTILINE | re.DOTALL)
+
+
+def definitions_in(page):
+    return [read_text(text, page) for text in blocks(page, "yaml") if text.startswith(("qpis:", "tags:", "snippets:"))]
+
+
+def undocumented(names, *pages):
+    code = " ".join(re.findall(r"```.*?```|`[^`]+`", " ".join(PAGES[page] for page in pages), re.DOTALL))
+    return [name for name in names if not re.search(rf"(?<![\w-]){re.escape(name)}(?![\w-])", code)]
+
+
+def test_every_example_of_a_definitions_file_is_valid():
+    assert sum(len(definitions_in(page)) for page in PAGES) > 10
+
+
+@pytest.mark.parametrize("page", ["definitions.md", "batches.md", "bad-rows.md"])
+def test_the_examples_pass_on_good_data(page, duckdb_url, tmp_path):
+    now = datetime(2026, 7, 10, 6)
+    columns = {"id": "integer", "customer_id": "integer", "amount": "decimal", "ordered_at": "timestamp"}
+    make_table(duckdb_url, "orders", columns, [(n + 1, 1, 5, now - timedelta(days=n)) for n in range(9)])
+    make_table(duckdb_url, "customers", {"id": "integer"}, [(1,)])
+    given = {"run_time": now.replace(tzinfo=UTC), "records": Settings(records=str(tmp_path))}
+    verdicts = [
+        check(Job(qpi, warehouses_at(duckdb_url), library=found.library, **given))
+        for found in definitions_in(page)
+        for qpi in found.qpis
+    ]
+    assert {verdict.outcome for verdict in verdicts} == {"pass"}
+
+
+def test_getting_started_goes_as_it_says(tmp_path):
+    page = "getting-started.md"
+    (tmp_path / "data").mkdir()
+    (tmp_path / "data" / "orders.csv").write_text(blocks(page, "csv")[0])
+    (tmp_path / "qpis.yaml").write_text(blocks(page, "yaml")[0])
+    statuses, environment = [], os.environ | {"PYTHONPATH": str(ROOT)}
+    for step in "".join(blocks(page, "console")).split("$ qpi ")[1:]:
+        line, _, shown = step.partition("\n")
+        command = [sys.executable, "-m", "console", *shlex.split(line)]
+        done = subprocess.run(command, cwd=tmp_path, env=environment, capture_output=True, text=True)
+        assert shown in done.stdout
+        statuses.append(done.returncode)
+    assert statuses == [1, 0, 1, 0]
+    assert "-4" in done.stdout
+
+
+def test_every_command_is_documented():
+    def names(command, path):
+        inner = getattr(command, "commands", None)
+        return [name for word, each in inner.items() for name in names(each, f"{path} {word}")] if inner else [path]
+
+    assert not undocumented(names(typer.main.get_command(app), "qpi"), "cli.md")
+
+
+def test_every_key_of_a_definition_and_of_a_result_is_documented():
+    assert not undocumented(
+        [*(field.alias or name for name, field in Qpi.model_fields.items()), *TIMES], "definitions.md"
+    )
+    sections = [options.Incremental, options.Samples, options.Records, options.Alerts, options.Holidays]
+    assert not undocumented([name for section in sections for name in section.model_fields], *PAGES)
+    result = result_json(Result("q", "", "", None, rules=(RuleResult("r", "row_count", Outcome.PASS, ""),)))
+    assert not undocumented([*result, *result["rules"][0]], "cli.md")
+
+
+def test_the_stated_limits_are_the_real_ones():
+    stated = re.findall(r"\| ([\d,]+) \|$", PAGES["limits.md"], re.MULTILINE)
+    assert sorted(stated) == sorted(f"{value:,}" for name, value in vars(limits).items() if name.isupper())
+
+
+@pytest.mark.parametrize("page", PAGES)
+def test_links_lead_somewhere(page):
+    folder = ROOT if page == "README.md" else ROOT / "docs"
+    prose = re.sub(r"```.*?```|`[^`]+`", "", PAGES[page], flags=re.DOTALL)
+    for path, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", prose):
+        assert (folder / (path or page)).is_file(), path
+        if anchor:
+            headings = re.findall(r"^#+ (.+)", PAGES[Path(path or page).name], re.MULTILINE)
+            assert anchor in [re.sub(r"[^\w -]", "", each.lower()).replace(" ", "-") for each in headings]
+
+
+def test_the_readme_leads_to_every_page():
+    assert [page for page in PAGES if f"docs/{page}" not in PAGES["README.md"]] == ["README.md"]
