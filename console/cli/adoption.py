@@ -61,7 +61,8 @@ def suggest(
             raise Refused(f"Use {listed(given)} with --template {wanted}.")
     warehouses = Warehouses(load_settings(config, warehouse=warehouse))
     output.note(f"Looking at {table}…")
-    advice = advising.advise(warehouses, source, table, options.time_of(at), load_column)
+    now = options.time_of(at)
+    advice = advising.advise(warehouses, source, table, now, load_column)
     if template:
         qpi, reasons = _filled(template, advice, critical, keys=keys, reads=reads, calendar=calendar), {}
     else:
@@ -69,6 +70,8 @@ def suggest(
         qpi, reasons = suggested.qpi, {(suggested.qpi.name, name): why for name, why in suggested.reasons.items()}
     teams = {key: value for key, value in (("owner", owner), ("consumers", consumers)) if value}
     typer.echo(to_yaml([parse_qpi(qpi.as_data() | teams)], comments=reasons), nl=False)
+    for rule in advising.unmet(qpi, warehouses, now) if template else ():
+        output.note(f"Today {rule.name} gives {rule.outcome.word}: {rule.message}")
     output.note(f"{count(len(qpi.rules), 'rule')}. Save them in a file, edit it, then run `qpi check FILE`.")
 
 

@@ -16,6 +16,7 @@ from console.definitions.qpi import Qpi
 from console.definitions.reading import parse_qpi
 from console.model.errors import CheckError, Refused
 from console.model.outcomes import Outcome
+from console.model.results import RuleResult
 from console.settings import DEFAULT_WAREHOUSE
 from console.warehouses.catalog import Warehouses
 
@@ -48,7 +49,8 @@ def advise(warehouses: Warehouses, warehouse: str, table: str, now: datetime, lo
         found = survey(reader, table, now, load_column)
         if not found.rows:
             return Advice(warehouse, found, ())
-        nominated = list(proposals(found, possible_keys(found), possible_references(reader, found)))
+        keys = possible_keys(found)
+        nominated = list(proposals(found, keys, possible_references(reader, found, keys)))
     rules = [each.rule | {"name": f"rule_{index}"} for index, each in enumerate(nominated)]
     trial = {"name": "trial", "warehouse": warehouse, "table": found.table, "timeout_seconds": _SECONDS, "rules": rules}
     verdict = check(Job(parse_qpi(trial), warehouses, now, sampling=False))
@@ -83,12 +85,18 @@ def suggest(advice: Advice) -> Suggestions:
     return Suggestions(qpi, dict(zip(qpi.rule_names, (each.reason for each in best), strict=True)))
 
 
+def unmet(qpi: Qpi, warehouses: Warehouses, now: datetime) -> list[RuleResult]:
+    """A template says what should hold, and the table may not live up to it."""
+    results = check(Job(qpi, warehouses, now, sampling=False)).rules
+    return [each for each in results if each.outcome not in (Outcome.PASS, Outcome.INFO)]
+
+
 def _shortlist(held: Sequence[Proposal]) -> list[Proposal]:
     """The best of each sort come before the second best of any, so that one sort does not crowd out the rest."""
     seen, ranked = Counter[Sort](), []
     key = {name for each in held if each.sort is Sort.KEY_PRESENT for name in each.columns}
     for each in held:
-        is_said = each.sort is Sort.PRESENT and each.columns[0] in key
+        is_said = each.columns[0] in key if each.sort is Sort.PRESENT else each.sort is Sort.ROWS and seen[Sort.FRESH]
         if not is_said and seen[each.sort] < (1 if each.sort is Sort.KEY else _MOST_OF_A_SORT):
             ranked.append((0 if each.sort is Sort.REFERENCE and seen[each.sort] < 2 else seen[each.sort], each))
             seen[each.sort] += 1

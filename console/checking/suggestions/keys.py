@@ -39,7 +39,8 @@ def _may_be_the_key(found: Survey, facts: Facts) -> bool:
         return distinct >= 0.98 * found.rows > 0
     is_prose = facts.column.family is Family.TEXT and any(" " in text for text in facts.sample if text)
     is_measure = names.says(facts.name, names.AMOUNT) or facts.column.family in (Family.TIMESTAMP, Family.BOOLEAN)
-    return facts is found.columns[0] and distinct == found.rows > 0 and not is_prose and not is_measure
+    is_nominated = facts is found.columns[0] or names.is_named_after(facts.name, found.table)
+    return is_nominated and distinct == found.rows > 0 and not is_prose and not is_measure
 
 
 def _combinations(one: Facts, other: Facts) -> int:
@@ -56,14 +57,16 @@ def _may_be_a_pair(rows: int, one: Facts, other: Facts) -> bool:
     )
 
 
-def possible_references(reader: Reader, found: Survey) -> dict[str, tuple[str, str]]:
-    """By column, the table and key that its name points to."""
+def possible_references(reader: Reader, found: Survey, keys: list[tuple[str, ...]]) -> dict[str, tuple[str, str]]:
+    """By column, the table and key that its name points to. A table's own key does not point into its copies."""
     pointers = [each.column for each in found.columns if each.present and each.column.family in _KEY_FAMILIES]
     references: dict[str, tuple[str, str]] = {}
     for parent in _neighbours(reader, found, pointers):
         for column in pointers:
             key = _key_named(column, parent) if column.name not in references else None
-            is_own = names.is_named_after(column.name, found.table)
+            is_own = (column.name,) in keys and (
+                names.is_named_after(column.name, found.table) or not names.is_named_after(column.name, parent.label)
+            )
             if key and not is_own and _is_unique(reader, parent, key):
                 references[column.name] = parent.label, key.name
             if len(references) == _REFERENCES:
@@ -75,10 +78,10 @@ _KEY_FAMILIES = (Family.TEXT, Family.INTEGER, Family.DECIMAL)
 
 
 def _neighbours(reader: Reader, found: Survey, pointers: list[Column]) -> Iterator[Dataset]:
-    """The other tables of its schema, first those that a column is named after."""
+    """The other tables of its schema, first those that a column is named after, and orders before old_orders."""
     schema = next((table.parts[:-1] for table in reader.tables if table.name == found.table), None)
     others = [table.name for table in reader.tables if table.parts[:-1] == schema and table.name != found.table]
-    others.sort(key=lambda name: not any(names.is_named_after(column.name, name) for column in pointers))
+    others.sort(key=lambda name: (not any(names.is_named_after(each.name, name) for each in pointers), len(name)))
     for name in others[:_OTHER_TABLES]:
         try:
             yield table_dataset(reader, name)
@@ -92,7 +95,7 @@ def _key_named(column: Column, parent: Dataset) -> Column | None:
         return None
     name = column.name.lower()
     if names.is_named_after(column.name, parent.label):
-        spellings = (name, "_".join(names.words(column.name)[-2:]), names.words(column.name)[-1], "code")
+        spellings = (name, "_".join(names.words(column.name)[-2:]), names.words(column.name)[-1], "id", "code")
         keys = [each for spelling in spellings for each in parent.columns if each.name.lower() == spelling]
     else:
         is_generic = name in ("name", *names.IDENTIFIER.split()[:4], *names.CODE.split())

@@ -34,10 +34,22 @@ class Loading:
     """Whether all rows of a load share one value."""
     is_date: bool = False
     """Whether it names a day, which counts from its start."""
+    midway: datetime | None = None
+    """The newest value in the earlier half of those days."""
+
+    @property
+    def has_rhythm(self) -> bool:
+        """A table that was loaded once or twice may never be again."""
+        return len(self.gaps) >= 3
+
+    @property
+    def pause(self) -> int:
+        """The longest of the gaps."""
+        return max(self.gaps, default=1)
 
     @property
     def grain(self) -> Grain:
-        usual = median(self.gaps) if len(self.gaps) >= 3 else 1
+        usual = median(self.gaps) if self.has_rhythm else 1
         return Grain.MONTH if usual >= 28 else Grain.WEEK if usual >= 7 else Grain.DAY
 
 
@@ -92,4 +104,5 @@ def _loading(reader: Reader, scope: Scope, column: Column) -> Loading | None:
         gaps=tuple((later.date() - earlier.date()).days for later, earlier in pairwise(newest)),
         is_stamp=names.says(column.name, names.LOADED) and rows >= 3 * stamps,
         is_date=all(moment.time() == datetime.min.time() for moment in newest),
+        midway=newest[len(newest) // 2],
     )

@@ -2,7 +2,7 @@
 
 import re
 
-_WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+")
+_WORD = re.compile(r"[A-Z]+(?![^\W\dA-Z_])|[A-Z]?[^\W\dA-Z_]+|\d+")
 
 IDENTIFIER = "id key pk sk uuid guid sku"
 CODE = "status state type kind category code channel method stage tier level currency"
@@ -31,5 +31,6 @@ def is_identifier(name: str) -> bool:
 def is_named_after(column: str, table: str) -> bool:
     """As customer_id is after customers or dim_customer, and billing_country_code after countries."""
     stem = words(column)[:-1] if is_identifier(column) or says(column, "code no number") else words(column)
-    noun = "".join(words(table)[-1:])
-    return bool(stem) and noun in (stem[-1], f"{stem[-1]}s", f"{stem[-1]}es", f"{stem[-1][:-1]}ies")
+    nouns = [noun for last in stem[-1:] for noun in (last, last.removesuffix("id")) if noun]  # customerid
+    forms = [form for noun in nouns for form in (noun, f"{noun}s", f"{noun}es", f"{noun[:-1]}ies")]
+    return "".join(words(table)[-1:]) in forms

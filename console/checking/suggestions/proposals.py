@@ -47,6 +47,11 @@ class Proposal:
     """With more bad rows than this today, the rule is not true of the table."""
 
     @property
+    def is_clean(self) -> bool:
+        """Whether no row breaks it today, once it has been tried."""
+        return self.rule.get("pass") in (None, {"at_least": 100})
+
+    @property
     def columns(self) -> tuple[str, ...]:
         return tuple(self.rule.get("columns") or filter(None, [self.rule.get("column")]))
 
@@ -89,9 +94,9 @@ def _of_key(key: tuple[str, ...]) -> Iterator[Proposal]:
 def _freshness(found: Survey) -> Iterator[Proposal]:
     """Room for the longest pause of late, the rest of the day that ends it, and a load that is two hours late."""
     loading = found.loading
-    if not loading or loading.age_hours is None:
+    if not loading or loading.age_hours is None or not loading.has_rhythm:
         return
-    pause = max(loading.gaps, default=1)
+    pause = loading.pause
     hours = 24 * (pause + 1) + 2 if loading.is_date or not loading.is_stamp else 24 * pause + 2
     if loading.age_hours <= hours and pause <= 31:
         name = loading.column.name
@@ -99,12 +104,14 @@ def _freshness(found: Survey) -> Iterator[Proposal]:
             f"{name} says when a row arrived. The newest is {number(loading.age_hours, 0)} hours old, "
             f"and of late rows came at least every {'day' if pause == 1 else count(pause, 'day')}."
         )
-        yield Proposal(Sort.FRESH, {"kind": "freshness", "column": name, "pass": {"at_most": hours}}, reason)
+        rule = {"kind": "freshness", "column": name, "pass": {"at_most": hours}}
+        is_uneven = len(set(loading.gaps)) > 1  # then a holiday, or chance, will bring a longer pause
+        yield Proposal(Sort.FRESH, rule | ({"warn": {"at_most": 2 * hours}} if is_uneven else {}), reason)
 
 
 def _value_set(facts: Facts) -> Iterator[Proposal]:
-    is_short = all(len(str(value)) <= 40 for value in facts.values)
-    if facts.values and is_short and (rarest := min(facts.values.values())) >= _RAREST_VALUE:
+    is_settled = not facts.gains_values and all(len(str(value)) <= 40 for value in facts.values)
+    if facts.values and is_settled and (rarest := min(facts.values.values())) >= _RAREST_VALUE:
         rule = {"kind": "accepted_values", "column": facts.name, "values": sorted(facts.values, key=str)}
         reason = f"{facts.name} has only these {len(facts.values)} values, the rarest in {count(rarest, 'row')}."
         yield Proposal(Sort.VALUES, rule, reason)
@@ -132,7 +139,7 @@ def with_room(proposal: Proposal, failed: int, total: int) -> Proposal | None:
     """Limits that today's rows meet with room to spare, or None where too many are bad.
 
     A clean key is strict. Elsewhere a few bad rows are only a Warning, since one new value is more often news than a
-    fault.
+    fault. A share of bad rows that is there already wanders from month to month, so it gets more room.
     """
     bad = 100 * failed / total
     if bad > proposal.most_bad_percent:
@@ -140,7 +147,9 @@ def with_room(proposal: Proposal, failed: int, total: int) -> Proposal | None:
     if not failed and proposal.sort in (Sort.KEY, Sort.KEY_PRESENT):
         return proposal
     allowed = math.ceil(10 * max(1.25 * bad, min(2 * bad, bad + 1))) / 10
-    tolerated = max(math.ceil(1.5 * allowed), 5 if proposal.sort is Sort.VALUES else 1)
+    tolerated = max(
+        math.ceil(1.5 * allowed), math.ceil(allowed) + 2 if failed else 5 if proposal.sort is Sort.VALUES else 1
+    )
     limits = {"pass": {"at_least": _rest(allowed)}, "warn": {"at_least": _rest(tolerated)}}
     today = f" Today {count(failed, 'row')} ({number(bad)}%) {'is' if failed == 1 else 'are'} bad." if failed else ""
     return Proposal(proposal.sort, proposal.rule | limits, proposal.reason + today)

@@ -1,4 +1,4 @@
-"""A look at a table, in at most three scans: its columns' counts, its small value sets, and how it is loaded."""
+"""A look at a table, in a few scans: its columns' counts, its small value sets, and how it is loaded."""
 
 from collections import Counter
 from dataclasses import dataclass, field, replace
@@ -15,6 +15,7 @@ from console.model.columns import NUMERIC, Column, Family
 from console.model.values import Scalar, as_scalar
 from console.rules.placeholders import Placeholders
 from console.rules.scope import Dataset, Scope
+from console.rules.times import TimeColumn
 
 SAMPLE_ROWS = 1000
 MOST_VALUES = 12
@@ -34,6 +35,8 @@ class Facts:
     """The first rows' values as text. They only nominate a rule, which is then tried on all rows."""
     values: Counter[Scalar] = field(default_factory=Counter)
     """Every value with its count, for a few columns that have few."""
+    gains_values: bool = False
+    """Whether one of those values came only with the later loads, so that more are to be expected."""
 
     @property
     def name(self) -> str:
@@ -63,7 +66,7 @@ def survey(reader: Reader, table: str, now: datetime, load_column: str | None = 
     rows, facts = _counted(reader, scope, columns)
     mostly_there = {each.column: each.sample for each in facts if each.present >= 0.9 * rows}
     loading = find_loading(reader, scope, mostly_there, load_column)
-    return Survey(scope.dataset, rows, tuple(_with_values(reader, scope, facts)), loading)
+    return Survey(scope.dataset, rows, tuple(_with_values(reader, scope, facts, loading)), loading)
 
 
 def _counted(reader: Reader, scope: Scope, columns: list[Column]) -> tuple[int, list[Facts]]:
@@ -91,17 +94,25 @@ def _sampled(reader: Reader, scope: Scope, columns: list[Column]) -> list[tuple[
     return [tuple(row[n] for row in rows) for n in range(len(columns))]
 
 
-def _with_values(reader: Reader, scope: Scope, facts: list[Facts]) -> list[Facts]:
+def _with_values(reader: Reader, scope: Scope, facts: list[Facts], loading: Loading | None) -> list[Facts]:
     listed = sorted(filter(_may_be_a_code, facts), key=lambda each: not says(each.name, CODE))[:_LISTED_COLUMNS]
     if not listed:
         return facts
     keys = [scope.comparable(each.column) for each in listed]
-    columns = [named(term, f"column_{n}") for n, term in enumerate([*keys, syntax.count()])]
-    values = {each.name: Counter[Scalar]() for each in listed}
-    for *row, rows in reader.rows(syntax.select(columns, scope.dataset.source, group=keys)):
-        for each, value in zip(listed, row, strict=True):
-            values[each.name].update({} if value is None else {as_scalar(value): int(rows)})
-    return [replace(each, values=values.get(each.name, each.values)) for each in facts]
+    is_early = None
+    if loading and loading.has_rhythm and loading.midway:
+        is_early = TimeColumn(scope, loading.column).compared("<=", loading.midway)
+    columns = [named(term, f"column_{n}") for n, term in enumerate([*keys, syntax.count(), syntax.count(is_early)])]
+    groups, found = reader.rows(syntax.select(columns, scope.dataset.source, group=keys)), {}
+    for index, each in enumerate(listed):
+        values, early = Counter[Scalar](), Counter[Scalar]()
+        for *row, rows, early_rows in groups:
+            if row[index] is not None:
+                value = as_scalar(reader.dialect.read(each.column, row[index]))
+                values[value] += int(rows)
+                early[value] += int(early_rows)
+        found[each.name] = replace(each, values=values, gains_values=not all(early.values()))
+    return [found.get(each.name, each) for each in facts]
 
 
 def _may_be_a_code(facts: Facts) -> bool:

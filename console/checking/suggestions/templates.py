@@ -57,6 +57,8 @@ class Choices:
     on_invalid: OnInvalid = OnInvalid.BLOCK
     unique: tuple[str, ...] = ()
     """Monitors: the columns that identify a row. Without them, whole rows are compared."""
+    has_repeats: bool = False
+    """Monitors: whether that key repeats already, so that only an unusual share of repeats fails."""
     null_columns: tuple[str, ...] = ()
     """Monitors: the columns to watch for NULL spikes."""
     drift_columns: tuple[str, ...] = ()
@@ -138,7 +140,8 @@ def _monitors(choices: Choices) -> Iterator[Data]:
     for name in dict.fromkeys(choices.column(name).name for name in choices.drift_columns):
         yield {"kind": "distribution", "column": name, **_LEARN}
     key = [choices.column(name).name for name in choices.unique]
-    yield {"name": "uniqueness", "kind": "unique", **({"columns": key} if key else _LEARN)}
+    judged = _LEARN if choices.has_repeats or not key else {}
+    yield {"name": "uniqueness", "kind": "unique", **({"columns": key} if key else {}), **judged}
     yield {"kind": "schema"}
 
 
