@@ -41,7 +41,8 @@ def _number_for(dialect: Dialect, column: Column, number: Decimal) -> Expr:
     if column.family is Family.FLOAT:
         # A long decimal need not become the nearest float when an engine casts it.
         literal = syntax.number(plain) if digits <= 15 else as_float
-        return dialect.fill(dialect.as_single, literal) if dialect.is_single(column) else literal
+        is_single = dialect.is_single(column) and abs(number.adjusted()) < _DIGITS  # beyond that, the cast raises
+        return dialect.fill(dialect.as_single, literal) if is_single else literal
     size = decimal_size(dialect, column)
     if digits > _DIGITS or (size and number.adjusted() + size.scale >= _DIGITS):
         return as_float  # no decimal type holds both it and the column

@@ -77,7 +77,8 @@ class TimeColumn:
         """A DATE counts as the start of its day."""
         dialect = self.scope.dialect
         if isinstance(when, str):
-            return op(self.wall_clock, operator, dialect.verbatim(mark(when)))
+            value = self.wall_clock if self.scope.placeholders.keeps_times else self.value
+            return op(value, operator, dialect.verbatim(mark(when)))
         if self.column.family is Family.DATE and not self.is_text:
             if when.time() != time():
                 operator = {">=": ">", "<": "<="}.get(operator, operator)
@@ -90,12 +91,17 @@ class TimeColumn:
         sides = [(">=", start, -2), ("<", end, 3)]
         exact = [self.compared(operator, when) for operator, when, _ in sides if when is not None]
         # ISO text sorts by its date, give or take an offset, so a plain comparison lets an index narrow it down.
-        rough = [
-            op(self.raw, operator, syntax.text(str(when.date() + timedelta(days=days))))
-            for operator, when, days in sides
-            if self.is_text and isinstance(when, datetime) and self.column.family is not Family.OTHER
-        ]
+        can_narrow = self.is_text and self.column.family is not Family.OTHER
+        rough = [self._roughly(*side) for side in sides if can_narrow]
         return syntax.all_of(*rough, *exact)
+
+    def _roughly(self, operator: str, when: When | None, days: int) -> Expr | None:
+        if isinstance(when, datetime):
+            return op(self.raw, operator, syntax.text(str(when.date() + timedelta(days=days))))
+        if when is None or self.scope.placeholders.keeps_times:
+            return None
+        shown = mark(f"days_{'before' if days < 0 else 'after'}_{when}")
+        return op(self.raw, operator, self.scope.dialect.verbatim(shown))
 
     def period(self, grain: Grain) -> Expr:
         if self.column.family is Family.DATE and grain is Grain.HOUR:

@@ -161,7 +161,12 @@ def _has_more_decimals(dialect: Dialect, column: Column, scale: int) -> Expr:
     if dialect.has_more_decimals:
         return dialect.fill(dialect.has_more_decimals, value, places)
     rounded = dialect.fill(dialect.rounded, value, places)
-    return op(value, "<>", dialect.fill(dialect.as_single, rounded) if dialect.is_single(column) else rounded)
+    differs = op(value, "<>", dialect.fill(dialect.as_single, rounded) if dialect.is_single(column) else rounded)
+    if column.family is not Family.FLOAT and dialect.typed_values:
+        return differs
+    size = syntax.call("ABS", value)
+    # Larger floats lie further apart than the last decimal, so all of them fit, whatever ROUND makes of them.
+    return syntax.all_of(differs, op(size, "<", syntax.number(f"{2**53}e-{scale}")))
 
 
 class Length(OnColumn, RowRule):
