@@ -43,5 +43,5 @@ SNOWFLAKE = _Snowflake(
     time_literal="CAST({0} AS TIMESTAMP_NTZ)",
     instant_literal="CAST({0} AS TIMESTAMP_TZ)",
     utc_suffix=" +00:00",
-    constraint_caveat="Snowflake may not take a CHECK on this table: see its documentation of constraints.",
+    constraint_caveat="Check first that Snowflake enforces a CHECK on this sort of table.",
 )

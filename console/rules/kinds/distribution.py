@@ -51,11 +51,11 @@ class Distribution(OnColumn, Rule):
 
     def _commonest(self, rows: Rows, column: Column) -> exp.Select:
         value = rows.scope.comparable(column)
-        counts = [named(value, "category"), named(syntax.count(), "category_rows")]
+        counts = [named(value, "qpi_category"), named(syntax.count(), "category_rows")]
         counted = rows.select(counts, where=self.only(rows.scope), also_by=[value])
-        order = [syntax.descending(own("category_rows")), own("category")]
+        order = [syntax.descending(own("category_rows")), own("qpi_category")]
         place = syntax.over(syntax.call("ROW_NUMBER"), [own(alias) for alias in rows.groups], order)
-        columns = [own(alias) for alias in (*rows.groups, "category", "category_rows")]
+        columns = [own(alias) for alias in (*rows.groups, "qpi_category", "category_rows")]
         ranked = syntax.select([*columns, named(place, "place")], syntax.subquery(counted, "counted"))
         is_common = op(own("place"), "<=", syntax.number(CATEGORIES))
         return syntax.select(columns, syntax.subquery(ranked, "ranked"), where=is_common)

@@ -9,7 +9,7 @@ from console.dialects import syntax
 from console.dialects.dialect import Dialect
 from console.dialects.regexes import ISO_CLOCK, ISO_DATE, ISO_OFFSET
 from console.dialects.syntax import Expr, op
-from console.model.columns import NUMERIC, Column, Family
+from console.model.columns import NUMERIC, TEMPORAL, Column, Family
 from console.model.parameters import ANY_CASE
 from console.rules.literals import decimal_size, literal_for
 from console.rules.row_rule import RowRule
@@ -105,6 +105,8 @@ class Castable(_Spelling):
         column = scope.column(self.column)
         if self.to == "integer" and column.family in (Family.DECIMAL, Family.FLOAT):
             return _does_not_fit(scope, self.column, whole=38, scale=0)  # engines spell a whole 1.0 differently
+        if self.to == "timestamp" and column.family in TEMPORAL and scope.dialect.typed_values:
+            return syntax.any_of()  # it is one, however the engine spells its zone
         return self.misses(scope, f" *({_CASTS[self.to][1]}) *")
 
     @property
