@@ -55,13 +55,9 @@ _seen_lock = threading.Lock()
 
 class Warehouses:
     def __init__(self, settings: Settings, frames: Mapping[str, "DataFrame"] | None = None) -> None:
+        """With `frames`, those are the tables of every warehouse in the settings."""
         self._settings = settings
         self._frames = frames
-
-    @classmethod
-    def of_frames(cls, frames: Mapping[str, "DataFrame"]) -> "Warehouses":
-        """A default warehouse whose tables are these DataFrames."""
-        return cls(Settings(warehouses={DEFAULT_WAREHOUSE: WarehouseSettings("DataFrames")}), frames)
 
     @property
     def names(self) -> tuple[str, ...]:
@@ -95,7 +91,7 @@ class Warehouses:
                 known = listed(self._settings.resources.names, 20, "or")
                 raise WarehouseUnavailable(f"there is no resource profile {resources}. Use {known}.")
             url = _path(configured.url) if engine in (_DUCKDB, _SQLITE) else configured.url
-            target = Target(replace(configured, url=url), profile, deadline, self._frames or {})
+            target = Target(name, replace(configured, url=url), profile, deadline, self._frames or {})
             adapter = importlib.import_module(f"console.warehouses.{engine.adapter}")
             opener: Callable[[], Connection] = partial(adapter.connect, target)
             if engine in (_DUCKDB, _SQLITE, _FOLDER, _FRAMES):

@@ -7,7 +7,7 @@ from typing import TypeVar
 import duckdb
 
 from console.guard.scan import Scan
-from console.guard.tokens import tokenize
+from console.guard.tokens import Kind, tokenize
 from console.model.columns import Column, Family, Table
 from console.model.errors import QueryError, WarehouseUnavailable
 from console.warehouses.connection import BATCH_ROWS, Batches, Connection, Rows, not_a_query
@@ -80,8 +80,11 @@ class DuckDbConnection(Connection):
     def _refuse_hidden_writes(self, sql: str, is_pivot: bool) -> None:
         """DuckDB lets COPY write wherever it may read, and takes one inside a CTE for a SELECT."""
         scan = Scan(tokenize(sql, "duckdb"), "duckdb")
-        if any(name.text.lower() in _RUN_TEXT_AS_SQL for name in scan.calls()):
+        hidden = scan.tokens[-1].kind is Kind.UNREADABLE
+        if hidden or any(name.text.lower() in _RUN_TEXT_AS_SQL for name in scan.calls()):
             raise not_a_query()
+        if is_pivot and "COPY" in scan.keys:  # merely binding a PIVOT runs its CTEs, to find its columns
+            raise QueryError("A PIVOT may not hold the word COPY. If it is a name, put it in quotes.")
         if is_pivot or "COPY" in scan.keys:
             try:
                 self.cursor.sql(f"SELECT * FROM (\n{sql}\n)")  # binds it as a subquery, where COPY is refused

@@ -5,12 +5,19 @@ from contextlib import closing, contextmanager, suppress
 from datetime import UTC, datetime
 from typing import Any
 
-from sqlalchemy import make_url
-
 from console.guard.tokens import Kind, tokenize
 from console.model.columns import Column, Family, Table
 from console.model.errors import QueryError, WarehouseUnavailable
-from console.warehouses.connection import Batches, Connection, Rows, Target, driver, not_a_query, require_query
+from console.warehouses.connection import (
+    Batches,
+    Connection,
+    Rows,
+    Target,
+    driver,
+    not_a_query,
+    parsed_url,
+    require_query,
+)
 from console.warehouses.sockets import shut
 
 pymysql = driver("pymysql", "pymysql")
@@ -132,7 +139,7 @@ def _instant(text: str) -> object:
 
 
 def connect(target: Target) -> Connection:
-    url = make_url(target.settings.url).set(drivername="mysql+pymysql")
+    url = parsed_url(target.settings.url).set(drivername="mysql+pymysql")
     parameters = {
         "connect_timeout": target.deadline.connect_seconds,
         **url.get_dialect()().create_connect_args(url)[1],

@@ -13,7 +13,7 @@ import sqlalchemy
 
 from console.model.columns import Column, Family, Table
 from console.model.errors import QueryError, WarehouseUnavailable
-from console.warehouses.connection import Batches, Connection, Rows, Target, not_a_query
+from console.warehouses.connection import Batches, Connection, Rows, Target, not_a_query, parsed_url
 from console.warehouses.deadline import Deadline
 from console.warehouses.waiting import within
 
@@ -21,6 +21,7 @@ T = TypeVar("T")
 
 _PACKAGES = {"snowflake": "snowflake-sqlalchemy", "bigquery": "sqlalchemy-bigquery"}
 _DRIVERS = ("pyodbc", "pymssql", "oracledb")
+_FILE_STORES = ("s3", "s3a", "gs", "abfs", "abfss", "hdfs", "http", "https")
 _FAMILIES = {
     Family.TEXT: r"n?(var)?char|n?text|string|uniqueidentifier",
     Family.INTEGER: r"(tiny|small|big)?int|integer|int64",
@@ -169,8 +170,10 @@ def _column(name: str, kind: str) -> Column:
 
 
 def connect(target: Target) -> Connection:
+    url = parsed_url(target.settings.url)
+    if url.drivername in _FILE_STORES:
+        raise WarehouseUnavailable("a folder of files must be on this machine. Mount it, or read it through an engine.")
     try:
-        url = sqlalchemy.make_url(target.settings.url)
         engine = sqlalchemy.create_engine(url, poolclass=sqlalchemy.NullPool)
     except (sqlalchemy.exc.NoSuchModuleError, ImportError) as error:
         backend = url.get_backend_name()

@@ -6,11 +6,9 @@ from contextlib import contextmanager, suppress
 from itertools import islice
 from typing import Any
 
-from sqlalchemy import make_url
-
 from console.model.columns import Column, Family, Table
 from console.model.errors import QueryError, WarehouseUnavailable
-from console.warehouses.connection import Batches, Connection, Rows, Target, driver, require_query
+from console.warehouses.connection import Batches, Connection, Rows, Target, driver, parsed_url, require_query
 from console.warehouses.deadline import Deadline
 from console.warehouses.waiting import within
 
@@ -99,7 +97,7 @@ def _columns(cursor: Any) -> tuple[Column, ...]:
 
 
 def connect(target: Target) -> Connection:
-    url = make_url(target.settings.url).set(drivername="trino")
+    url = parsed_url(target.settings.url).set(drivername="trino")
     given = dict(url.get_dialect()().create_connect_args(url)[1])
     given["session_properties"] = {
         **given.get("session_properties", {}),

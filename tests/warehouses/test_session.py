@@ -214,6 +214,7 @@ WRITES = [
     "SELECT * INTO spare FROM numbers",
     "COPY (SELECT 1) TO '{out}'",
     "WITH c AS (COPY (SELECT 1) TO '{out}') SELECT 1",
+    "WITH c AS (COPY (SELECT 1) TO '{out}') PIVOT numbers ON n",
     "DO $$ BEGIN COPY (SELECT 1) TO '{out}'; END $$",
     "SELECT 1 INTO OUTFILE '{out}'",
     "SELECT 1 + /*! 1 INTO OUTFILE '{out}' */",

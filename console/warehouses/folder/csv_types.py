@@ -1,81 +1,15 @@
 """The type of each CSV column. A column has one only if every value in the file is written in one way that gives it."""
 
 import re
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
-from pathlib import Path
+from collections.abc import Callable, Sequence
 
 import duckdb
 
 from console.settings import FileOptions
-from console.warehouses.csv_layout import Unreadable, doubt
-from console.warehouses.duckdb_instances import listing, literal
+from console.warehouses.folder.spellings import SPELLINGS, Spelling
+from console.warehouses.folder.unreadable import Unreadable
 
 _SAMPLE_ROWS = 200
-
-
-@dataclass(frozen=True)
-class Spelling:
-    """One way to write values. In `reading`, `@` stands for the text; it gives NULL for what is no such value."""
-
-    pattern: str
-    reading: str
-    option: str = ""
-    """The per-file option that chooses between it and its rivals."""
-    choice: str = ""
-
-    def read(self, column: str) -> str:
-        return self.reading.replace("@", f"trim({column})")
-
-    def fits(self, column: str) -> str:
-        matches = f"regexp_full_match(trim({column}), {literal(self.pattern)})"
-        return f"coalesce(trim({column}) = '' OR ({matches} AND {self.read(column)} IS NOT NULL), true)"
-
-
-def _numbers(point: str, other: str) -> Iterator[Spelling]:
-    """A leading zero makes a code, not a number; and so do more digits than a DOUBLE holds."""
-    mark, group = re.escape(point), f"[{other} '\u2019\u00a0\u202f]"
-    whole = rf"(0|[1-9]\d{{0,15}}|[1-9]\d{{0,2}}({group}\d{{3}}){{1,5}})"
-    bare = f"regexp_replace(@, {literal(group)}, '', 'g')"
-    yield Spelling(rf"[-+]?{whole}", f"try_cast({bare} AS BIGINT)", "decimal", point)
-    fraction = rf"[-+]?(({whole}({mark}\d*)?|{mark}\d+)([eE][-+]?\d+)?|(?i:nan|inf|infinity))"
-    yield Spelling(fraction, f"try_cast(replace({bare}, ',', '.') AS DOUBLE)", "decimal", point)
-
-
-def _dates(pattern: str, days: Sequence[str], order: str = "") -> Iterator[Spelling]:
-    option = "date_order" if order else ""
-    yield Spelling(pattern, f"try_strptime(@, {listing(days)})::DATE", option, order)
-    clocks = ("", " %H:%M:%S", " %H:%M", " %H:%M:%S.%f", " %I:%M:%S %p", " %I:%M %p")
-    times = listing([day + clock for day in days for clock in clocks])
-    clock = r"( \d\d?:\d\d(:\d\d(\.\d{1,6})?)?( [AaPp][Mm])?)?"
-    yield Spelling(f"({pattern}){clock}", f"try_strptime(@, {times})", option, order)
-
-
-def _spellings() -> Iterator[Spelling]:
-    yield Spelling(r"[-+]?(0|[1-9][0-9]*)", "try_cast(@ AS BIGINT)")
-    yield from _numbers(".", ",")
-    yield from _numbers(",", ".")
-    yield Spelling("(?i:true|false)", "try_cast(@ AS BOOLEAN)")
-    day, clock = r"\d{4}-\d\d?-\d\d?", r"[T ]\d\d?:\d\d(:\d\d(\.\d+)?)?"
-    yield Spelling(day, "try_cast(@ AS DATE)")
-    yield Spelling(f"{day}({clock})?", "try_cast(@ AS TIMESTAMP)")
-    with_seconds = r"regexp_replace(@, '([T ]\d+:\d\d)([Z+-])', '\1:00\2')"
-    yield Spelling(rf"{day}{clock}(Z| UTC|[-+]\d\d(:?\d\d)?)", f"try_cast({with_seconds} AS TIMESTAMPTZ)")
-    for mark in "/.-":
-        short, between = r"\d\d?", re.escape(mark)
-        yield from _dates(between.join([r"\d{4}", short, short]), [mark.join(["%Y", "%m", "%d"])])
-        for order, parts in (("dmy", ["%d", "%m"]), ("mdy", ["%m", "%d"])):
-            yield from _dates(between.join([short, short, r"\d{4}"]), [mark.join([*parts, "%Y"])], order)
-            two = r"\d\d" if mark == "." else short  # 1.2.10 is a version
-            yield from _dates(between.join([two, two, r"\d\d"]), [mark.join([*parts, "%y"])], order)
-        yield from _dates(between.join([r"\d\d"] * 3), [mark.join(["%y", "%m", "%d"])], "ymd")
-    month = "[A-Za-z]{3,9}"
-    yield from _dates(rf"\d\d?[ -]{month}[ -]\d{{4}}", ["%d %b %Y", "%d-%b-%Y", "%d %B %Y", "%d-%B-%Y"])
-    yield from _dates(rf"\d\d?-{month}-\d\d", ["%d-%b-%y"])
-    yield from _dates(rf"{month} \d\d?,? \d{{4}}", ["%b %d, %Y", "%B %d, %Y", "%b %d %Y", "%B %d %Y"])
-
-
-_SPELLINGS = tuple(_spellings())
 _MEANINGS = {
     ".": "a decimal point",
     ",": "a decimal comma",
@@ -89,7 +23,6 @@ def typed_columns(
     rows: str,
     names: dict[str, str],
     delimiter: str,
-    path: Path,
     options: FileOptions,
     cursor: duckdb.DuckDBPyConnection,
 ) -> dict[str, str]:
@@ -116,7 +49,7 @@ def typed_columns(
             (example,) = aggregates([f"min({column}) FILTER ({differs})"]) if differs else (None,)
             chosen = rivals if example is None else _by_custom(rivals, str(example), delimiter)
             if not chosen:
-                raise _ambiguous(names[column], str(example), rivals, path)
+                raise _ambiguous(names[column], str(example), rivals)
         readings[column] = chosen[0].read(column)
     return readings
 
@@ -125,7 +58,7 @@ def _candidates(values: Sequence[object], options: FileOptions) -> list[Spelling
     texts = {str(value).strip(" ") for value in values if value is not None} - {""}
     return [
         spelling
-        for spelling in _SPELLINGS
+        for spelling in SPELLINGS
         if (not spelling.option or getattr(options, spelling.option) in (None, spelling.choice))
         and all(re.fullmatch(spelling.pattern, text) for text in texts)
     ]
@@ -158,7 +91,7 @@ def _by_custom(rivals: list[Spelling], example: str, delimiter: str) -> list[Spe
     return [each for each in rivals if each.choice == "dmy" and re.match(r"\s*\d+\.", example)]
 
 
-def _ambiguous(name: str, example: str, rivals: list[Spelling], path: Path) -> Unreadable:
+def _ambiguous(name: str, example: str, rivals: list[Spelling]) -> Unreadable:
     meanings = " or ".join(_MEANINGS[each.choice] for each in rivals)
     choices = " or ".join(f'{each.option} = "{each.choice}"' for each in rivals)
-    return doubt(f"{example} in the column {name} is ambiguous: it could have {meanings}", path, choices)
+    return Unreadable(f"{example} in the column {name} is ambiguous: it could have {meanings}", choices)

@@ -1,7 +1,6 @@
 """A CSV file as a table. DuckDB reads it, but guesses nothing: its guesses are silently wrong on files people save."""
 
 import glob
-import threading
 import uuid
 from pathlib import Path
 from typing import NamedTuple
@@ -10,13 +9,15 @@ import duckdb
 
 from console.model.wording import did_you_mean
 from console.settings import FileOptions
-from console.warehouses.csv_layout import LINE_CHARACTERS, Layout, Unreadable, find_layout, is_plain, write_tidy
-from console.warehouses.csv_types import typed_columns
 from console.warehouses.deadline import Deadline
 from console.warehouses.duckdb_instances import listing, literal, quoted
-from console.warehouses.paths import Stamp, stamp
-
-_REMEMBERED_FILES = 500
+from console.warehouses.folder.csv_layout import Layout, find_layout
+from console.warehouses.folder.csv_text import LINE_CHARACTERS
+from console.warehouses.folder.csv_tidy import is_plain, write_tidy
+from console.warehouses.folder.csv_types import typed_columns
+from console.warehouses.folder.remembered import Remembered
+from console.warehouses.folder.unreadable import Unreadable
+from console.warehouses.paths import stamp
 
 
 class _Plan(NamedTuple):
@@ -25,9 +26,7 @@ class _Plan(NamedTuple):
     columns: str
 
 
-_lock = threading.Lock()
-_plans: dict[tuple[Path, Stamp, FileOptions], _Plan] = {}
-"""Finding the types takes passes over the whole file, so it is done once for each version of it."""
+_plans: Remembered[_Plan] = Remembered()
 
 
 def select_from_csv(
@@ -42,7 +41,7 @@ def select_from_csv(
 
     def planned(layout: Layout, copied: bool) -> tuple[_Plan, str]:
         text = rows(layout, copied)
-        return _Plan(layout, copied, _columns(text, layout, path, options, cursor)), text
+        return _Plan(layout, copied, _columns(text, layout, options, cursor)), text
 
     key = (path, stamp(path), options)
     if plan := _plans.get(key):
@@ -55,10 +54,7 @@ def select_from_csv(
         if not plain:
             raise
         plan, text = planned(layout, True)  # which mends mixed line ends, or else names the line that is wrong
-    with _lock:
-        _plans[key] = plan
-        if len(_plans) > _REMEMBERED_FILES:
-            del _plans[next(iter(_plans))]
+    _plans.keep(key, plan)
     return f"SELECT {plan.columns} FROM ({text})"
 
 
@@ -80,13 +76,24 @@ def _text_rows(path: Path, layout: Layout, options: FileOptions, copied: bool) -
     return f"{select} WHERE " + " OR ".join(f"trim({column}) <> ''" for column in columns)
 
 
-def _columns(rows: str, layout: Layout, path: Path, options: FileOptions, cursor: duckdb.DuckDBPyConnection) -> str:
+def _columns(rows: str, layout: Layout, options: FileOptions, cursor: duckdb.DuckDBPyConnection) -> str:
     names = dict(zip((f"c{place}" for place in range(len(layout.names))), _distinct(layout.names), strict=True))
     for name in options.text_columns:
         if name not in names.values():
             raise Unreadable(f"text_columns names {name}, which it does not have.{did_you_mean(name, names.values())}")
-    readings = typed_columns(rows, names, layout.delimiter, path, options, cursor)
+    if layout.has_header and not layout.names[-1]:
+        names = _without_padding(rows, names, layout, cursor)
+    readings = typed_columns(rows, names, layout.delimiter, options, cursor)
     return ", ".join(f"{readings[column]} AS {quoted(name)}" for column, name in names.items())
+
+
+def _without_padding(
+    rows: str, names: dict[str, str], layout: Layout, cursor: duckdb.DuckDBPyConnection
+) -> dict[str, str]:
+    """Separators at the end of every line make no columns."""
+    used = cursor.execute(f"SELECT bool_or(trim(COLUMNS(*)) <> '') FROM ({rows})").fetchall()[0]
+    last = max((place for place, name in enumerate(layout.names) if name or used[place]), default=0)
+    return dict(list(names.items())[: last + 1])
 
 
 def _distinct(header: tuple[str, ...]) -> list[str]:
