@@ -13,6 +13,7 @@ from console.actions import accounts, memory
 from console.actions.runs import Request, Ticket
 from console.definitions.reading import parse_qpi, read_data
 from console.model.errors import Forbidden, NotSignedIn, QpiError
+from console.model.outcomes import Outcome
 from console.model.people import ANONYMOUS
 from console.store import tables
 from console.views.audit import audit_list
@@ -94,6 +95,14 @@ BODIES = {
     "PUT /qpis/{name}": {"sql": PASSES},
 }
 QPI = {"name": "q", "table": "t", "key": ["who"], "owner": "ops", "rules": [{"kind": "not_null", "column": "mail"}]}
+ARGUMENTS = {
+    "name": "q", "role": "viewer", "password": "long enough", "channel": "ops", "warehouse": "default",
+    "definitions": read_data({"qpis": [probe("new")]}), "data": BODIES["POST /results"], "table": "t",
+    "flow": "load", "job": "load", "run_id": "1", "request": Request(["waits"]), "tickets": [Ticket("q", 1, 1)],
+    "incident_id": 1, "entry_id": 1, "mark_id": 1, "text": "Seen.", "length": timedelta(hours=1), "seconds": 0,
+    "targets": ["t.mail"], "sql": "1 = 1", "kind": "expected_day", "day": date(2026, 3, 1), "form": "csv",
+    "limit": 5, "outcome": Outcome.FAIL,
+}
 
 
 @pytest.fixture
@@ -121,17 +130,8 @@ def every_function():
 
 def call(name, context, actor, result):
     """With an argument that fits for each parameter, by its name."""
-    known = {
-        **dict(context=context, actor=actor, name="q", role="viewer", password="long enough", channel="ops"),
-        **dict(definitions=read_data({"qpis": [probe("new")]}), entry_id=1, data=BODIES["POST /results"]),
-        **dict(flow="load", job="load", run_id="1", request=Request(["waits"]), tickets=[Ticket("q", 1, 1)], seconds=0),
-        **dict(incident_id=1, text="Seen.", length=timedelta(hours=1), targets=["t.mail"], sql="1 = 1", mark_id=1),
-        **dict(
-            kind="expected_day", day=date(2026, 3, 1), warehouse="default", table="t", target=io.BytesIO(), form="csv"
-        ),
-        **dict(rule=result.rules[0], limit=5, outcome=result.outcome, up_to=result.run_time),
-        "qpi": "q" if name.startswith("views.") else parse_qpi(QPI),
-    }
+    known = ARGUMENTS | {"context": context, "actor": actor, "target": io.BytesIO(), "rule": result.rules[0]}
+    known |= {"up_to": result.run_time, "qpi": "q" if name.startswith("views.") else parse_qpi(QPI)}
     module, _, short = name.rpartition(".")
     function = getattr(import_module(f"console.{module}"), short)
     parameters = inspect.signature(function).parameters.values()

@@ -18,7 +18,6 @@ from console.views.accounts import users
 from tests.support.stores import ADMIN
 
 QPI = str(Path(sys.executable).with_name("qpi"))
-PASSWORD = "correct horse battery"
 
 
 @dataclass
