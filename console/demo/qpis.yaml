@@ -175,7 +175,7 @@ qpis:
     type: integrity
     description: No till has a clock that runs ahead.
     owner: sales-data
-    schedule: {frequency: hourly}
+    schedule: {frequency: hourly, interval: 2}
     table: orders
     sql: |
       SELECT count(*) = 0 AS test, count(*) || ' orders are dated in the future' AS message, count(*) AS value

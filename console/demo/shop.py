@@ -17,7 +17,9 @@ class Shop:
     def __init__(self, path: Path, last_load: datetime) -> None:
         self._last_load = last_load
         self._attach = "ATTACH '{}' AS warehouse".format(str(path).replace("'", "''"))
-        self._source = duckdb.connect(config={"autoinstall_known_extensions": False, "threads": 1})
+        self._source = duckdb.connect(
+            config={"autoinstall_known_extensions": False, "threads": 1, "force_compression": "uncompressed"}
+        )
         self._source.execute(f"SET VARIABLE last_load = TIMESTAMP '{last_load:%Y-%m-%d %H:%M}'")
         self._source.execute(f"SET VARIABLE days = {DAYS}")
         self._source.execute(files(__package__).joinpath("shop.sql").read_text(encoding="utf-8"))

@@ -24,11 +24,13 @@ _PIPELINE = Actor("orchestrator", Role.PIPELINE)
 
 _ADDED_DAYS_AGO = {
     "double_charges": 40,
+    "orphan_customers": 30,
+    "shipping_speed": 30,
     "product_catalogue": 30,
     "customer_ids_exist": 30,
     "catalogue_scan": 30,
-    "negative_stock": 20,
-    "orders_monitors": 13,
+    "negative_stock": 14,
+    "orders_monitors": 11,
     "new_payments": 9,
     "customer_emails": 9,
     "web_sessions_monitors": 7,
@@ -38,7 +40,11 @@ _ADDED_DAYS_AGO = {
     "orders_from_the_future": 1,
 }
 """The others are there from the first load."""
-_FLOWS = {"sync_crm": (2, DAYS), "load_orders": (9, DAYS), "load_payments": (21, _ADDED_DAYS_AGO["double_charges"])}
+_FLOWS = {
+    "sync_crm": (2, _ADDED_DAYS_AGO["orphan_customers"]),
+    "load_orders": (9, DAYS),
+    "load_payments": (21, _ADDED_DAYS_AGO["double_charges"]),
+}
 """The minutes after a load that each completes, and for how many days it has been reported."""
 
 

@@ -63,6 +63,17 @@ def settled(page):
     return page
 
 
+def cells(page, key):
+    """The rows in view of the table with that key. It is a canvas, and these are what a screen reader is given."""
+    rows = page.locator(f".st-key-{key} canvas tbody tr")
+    rows.first.wait_for(state="attached")
+    return rows.evaluate_all("rows => rows.map(row => [...row.cells].map(cell => cell.textContent))")
+
+
+def counter(page, label):
+    return page.get_by_test_id("stMetric").filter(has_text=label).get_by_test_id("stMetricValue")
+
+
 # Not for the whole session: while Playwright is up, its event loop keeps other tests from starting theirs.
 @pytest.fixture(scope="module")
 def browser():

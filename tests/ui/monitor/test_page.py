@@ -1,0 +1,158 @@
+import json
+from datetime import timedelta
+
+import pytest
+
+from console.actions.definitions import retire
+from console.actions.runs import Request, start_runs
+from console.model.outcomes import Outcome, State
+from console.model.results import Result
+from console.ui.monitor.summary import headline
+from console.ui.monitor.timeline import span
+from console.views.monitor import board
+from tests.support.pages import callouts, counters, drawn, labelled, opened, table
+from tests.support.runs import BROKEN, FAILS, SWITCHED, define, probe, recorded, run, switch
+from tests.support.stores import ADMIN, VIEWER
+
+
+@pytest.fixture
+def context(sqlite_context):
+    return sqlite_context
+
+
+@pytest.fixture
+def mixed(context):
+    define(context, probe("fine"), probe("wrong", FAILS, type="money"), probe("broken", BROKEN), probe("idle"))
+    for name in ("fine", "wrong", "broken", "broken"):
+        run(context, name)
+        context.clock.advance(minutes=1)
+    return context
+
+
+def chart(app, key):
+    return json.loads(next(each.proto.spec for each in app.get("plotly_chart") if each.proto.id.endswith(key)))
+
+
+def test_an_empty_console_says_how_to_add_the_first_qpi(context):
+    app = opened(context, "monitor")
+    assert app.subheader[0].value == "Add your first QPI"
+    assert "qpi apply" in app.code[0].value
+
+
+def test_the_first_screen_gives_the_answer_the_counts_and_what_to_do(mixed):
+    app = opened(mixed, "monitor")
+    assert app.title[0].value == "2 QPIs need attention"
+    shown = counters(app)
+    labels = ("QPIs defined", "🟢 Passing", "🟠 Failing", "🔴 Errored", "⚪ Not run", "Completed", "Failed")
+    assert [shown[label] for label in labels] == ["4", "1", "1", "1", "1", "2", "2"]
+    assert shown["Reliability"] == "33.3%"
+    assert callouts(app) == [
+        "🟠 1 failing: look at the data. wrong",
+        "🔴 1 errored: mend the SQL, or the connection. broken",
+        "⚪ 1 not run: run it, or widen the date range. idle",
+    ]
+    assert "No worker is running" in app.error[0].value
+    assert [name for _, name in table(app, "Outcome", "QPI")] == ["wrong", "broken", "fine", "idle"]
+    assert table(app, "QPI", "State", "Runs") == [["broken", "Failed", 2]]
+
+
+def test_the_headline_says_that_all_pass_only_when_that_is_known_now(context):
+    def said(watched=True):
+        return headline(board(context, ADMIN), watched=watched)
+
+    define(context, probe("a", max_age_hours=1), probe("b"), probe("old", FAILS))
+    assert said() == "Nothing has been judged yet"
+    run(context, "a"), run(context, "old")
+    assert said() == "1 QPI needs attention"
+    retire(context, ADMIN, "old")
+    assert said() == "No failures, 1 QPI not judged yet"
+    run(context, "b")
+    assert said() == "All 2 QPIs pass"
+    assert said(watched=False) == "No failures, but results may be out of date"
+    context.clock.advance(hours=2)
+    assert said() == "No failures, but results may be out of date"
+    assert callouts(opened(context, "monitor")) == ["🕓 1 stale: run it again, or check its flow. a"]
+
+
+def test_a_link_sets_the_filters_and_the_zone(mixed):
+    app = opened(mixed, "monitor", type="money", zone="Asia/Tokyo")
+    [[name, last_run]] = table(app, "QPI", "Last run")
+    assert (name, last_run.hour) == ("wrong", 21)
+    app = opened(mixed, "monitor", outcome="Error")
+    assert (table(app, "QPI"), counters(app)["QPIs defined"]) == ([["broken"]], "4")
+    assert "No QPI matches" in opened(mixed, "monitor", search="nothing").info[0].value
+
+
+def test_a_range_leaves_out_older_results_but_no_incomplete_run(mixed):
+    mixed.clock.advance(days=100)
+    app = opened(mixed, "monitor")
+    assert counters(app)["⚪ Not run"] == "4"
+    assert table(app, "QPI", "Runs") == [["broken", 2]]
+
+
+def test_max_records_cuts_the_runs_and_says_so_but_no_last_result(mixed):
+    for _ in range(100):
+        run(mixed, "fine")
+    app = opened(mixed, "monitor", max_records="100", view="Run detail")
+    assert table(app, "QPI", "Trigger") == [["fine", "manual"]] * 100
+    assert any("Max records has cut" in caption.value for caption in app.caption)
+    assert counters(app)["🟠 Failing"] == "1"
+
+
+def test_run_detail_applies_several_filters_at_once(mixed):
+    app = opened(mixed, "monitor", view="Run detail")
+    for row, (column, operator, value) in enumerate([("state", "is", "completed"), ("value", "<", "1")], 1):
+        app = drawn(labelled(app.button, "Add a filter").click())
+        app = drawn(app.selectbox(f"run_column_{row}").set_value(column))
+        app.selectbox(f"run_operator_{row}").set_value(operator)
+        app = drawn(app.text_input(f"run_value_{row}").set_value(value))
+    assert table(app, "QPI", "Trigger") == [["wrong", "manual"]]
+    app = drawn(app.selectbox("run_column_1").set_value("run_time"))
+    assert any("is not a time" in error.value for error in app.error)
+
+
+def test_outcome_history_names_flapping_apart_from_steady_failure(context):
+    define(context, probe("flaps", SWITCHED), probe("stays", FAILS))
+    for test in (1, 0, 1, 0):
+        switch(context, test)
+        run(context, "flaps"), run(context, "stays")
+    app = opened(context, "monitor", view="Outcome history")
+    failing, flapping = (each.value for each in app.markdown if each.value.startswith("**"))
+    assert failing == "**Steadily failing:** [stays](qpi?name=stays) (4 in a row)"
+    assert flapping == "**Flapping:** [flaps](qpi?name=flaps) (3 flips)"
+    assert not any(each.proto.id.endswith("timeline") for each in app.get("plotly_chart")), "a closed tab was drawn"
+
+
+def test_a_run_in_flight_is_drawn_up_to_now(mixed):
+    start = mixed.clock()
+    running = Result("q", "", "", None, start, start, state=State.RUNNING)
+    assert span(running, start + timedelta(hours=1)) == (start, start + timedelta(hours=1))
+    start_runs(mixed, ADMIN, Request(["idle"]))
+    mixed.clock.advance(minutes=5)
+    bars = {each["name"]: each["x"] for each in chart(opened(mixed, "monitor"), "timeline")["data"] if "base" in each}
+    assert bars["Queued"] == [300_000]
+    assert bars["Pass"] == [1]
+
+
+def test_only_an_admin_gets_the_console_that_terminates_and_reruns(mixed):
+    assert "Admin console" not in [each.value for each in opened(mixed, "monitor", VIEWER).subheader]
+    start_runs(mixed, ADMIN, Request(["idle"]))
+
+    def press(button, option):
+        app = opened(mixed, "monitor", ADMIN)
+        choice = app.selectbox("stuck")
+        app = drawn(choice.set_value(next(each for each in choice.options if each.startswith(option))))
+        drawn(labelled(app.button, button).click())
+        return [(each.state, each.terminated) for each in recorded(mixed) if each.qpi == option]
+
+    assert press("⏹ Terminate", "broken") == [(State.COMPLETED, True)] * 2
+    assert press("🔄 Rerun", "idle") == [(State.COMPLETED, True), (State.QUEUED, False)]
+    assert board(mixed, ADMIN).counts[Outcome.ERROR] == 2
+
+
+def test_the_checklist_gives_each_schedule(context):
+    weekly = {"frequency": "weekly", "weekdays": ["tue"], "earliest": "06:00"}
+    define(context, probe("a", schedule=weekly), probe("b", depends_on=["load"], after=["a"]))
+    a, b = table(opened(context, "monitor"), "Frequency", "Dependencies", "Earliest", "Next run")
+    assert [*a[:3], str(a[3])] == ["weekly (tue)", "", "06:00 UTC", "2026-03-03 06:00:00"]
+    assert b[:2] == ["on its dependencies", "load, after a"]
