@@ -66,6 +66,7 @@ class Draft:
         """All of one check's rules, or none. The same rule twice counts once."""
         rules = [{key: value for key, value in rule.items() if value is not None} for rule in rules]
         for rule in rules:
+            without_templates([table, *(value for key, value in rule.items() if key not in ("name", "sql", "where"))])
             if "name" in rule:
                 rule["name"] = " ".join(rule["name"].split())[: limits.NAME_CHARACTERS - 10]
             for sql in parse_qpi({"name": "trial", "table": table, "rules": [rule]}).rules[0].user_sql.values():
@@ -107,7 +108,7 @@ def _apart(table: str, rules: Iterable[Data]) -> list[Data]:
 def without_templates(value: Any) -> None:
     """Jinja and variables are never evaluated, so a check that holds any has no known meaning."""
     if isinstance(value, dict | list):
-        for item in value.values() if isinstance(value, dict) else value:
+        for item in [*value, *value.values()] if isinstance(value, dict) else value:
             without_templates(item)
     elif isinstance(value, str) and _TEMPLATE.search(value):
         raise LeftOut(f"it holds Jinja or a variable, which is not evaluated ({' '.join(value.split())[:80]})")

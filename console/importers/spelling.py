@@ -2,27 +2,30 @@
 
 import re
 from collections.abc import Iterable, Sequence
+from itertools import accumulate
 from typing import Any
 
-from console.dialects.regexes import pieces
 from console.guard.tokens import without_terminator
 from console.importers.draft import Data
 from console.importers.thresholds import COUNTS, Threshold
 
 COLUMN = "${column}"
+_LONGEST_REGEX = 2000  # a longer one is refused by its rule
 _ANYTHING = r"[\s\S]*"
+_REGEX_PIECE = re.compile(r"\\Q.*?\\E|\\.|\[\^?\]?(?:\[:\w+:\]|\\.|[^\]\\])*+\]|.", re.DOTALL)
 
 
-def identifier(name: str) -> str:
-    return name if re.fullmatch(r"[^\W\d]\w*", name) else '"' + name.replace('"', '""') + '"'
+def quoted(name: str) -> str:
+    return '"' + name.replace('"', '""') + '"'
 
 
 def table_sql(table: str) -> str:
-    return ".".join(map(identifier, table.split(".")))
+    return ".".join(part if re.fullmatch(r"[^\W\d]\w*", part) else quoted(part) for part in table.split("."))
 
 
 def unquoted(name: str) -> str:
-    return re.sub(r'"([^"]*)"|`([^`]*)`|\[([^]]*)\]', lambda match: match[match.lastindex or 0], name.strip())
+    part = r'(?<![^.])(?:"([^"]*)"|`([^`]*)`|\[([^]]*)\])(?![^.])'
+    return re.sub(part, lambda match: match[match.lastindex or 0], name.strip())
 
 
 def literal(value: Any) -> str:
@@ -47,21 +50,19 @@ def scalar(query: str) -> str:
     return bracketed(without_terminator(query, "").strip())
 
 
-def key(columns: Sequence[str]) -> Data:
-    return {"column": columns[0]} if len(columns) == 1 else {"columns": list(columns)}
+def key(names: Iterable[str]) -> Data:
+    columns = list(map(unquoted, names))
+    return {"column": columns[0]} if len(columns) == 1 else {"columns": columns}
 
 
 def searching(regex: str) -> str:
     """Other tools look for a pattern anywhere in the value, and a `pattern` rule matches the whole of it."""
-    flags = "(?i)" if regex.startswith("(?i)") else ""
-    parts = pieces(body := regex.removeprefix(flags))
-    depth, has_choice = 0, False
-    for part in parts:
-        depth += (part == "(" or (part.startswith("(?") and part.endswith(":"))) - (part == ")")
-        has_choice |= part == "|" and not depth
-    before = _ANYTHING if has_choice or parts[:1] != ["^"] else ""
-    after = _ANYTHING if has_choice or parts[-1:] != ["$"] else ""
-    return f"{flags}{before}{f'(?:{body})' if has_choice else body}{after}"
+    parts = _REGEX_PIECE.findall(regex[:_LONGEST_REGEX])
+    depths = accumulate((part == "(") - (part == ")") for part in parts)
+    has_choice = any(part == "|" and not depth for part, depth in zip(parts, depths, strict=True))
+    if has_choice or re.search(r"\(\?[a-zA-Z]*m|^\^?[*+?{]", regex):  # then an anchor does not hold for all of it
+        return f"{_ANYTHING}(?:{regex}){_ANYTHING}"
+    return _ANYTHING * (parts[:1] != ["^"]) + regex + _ANYTHING * (parts[-1:] != ["$"])
 
 
 def repeated_keys_sql(keys: Sequence[str], where: str | None) -> str:

@@ -12,8 +12,10 @@ from console.importers.thresholds import ANY, COUNTS, Threshold, compared, outsi
 from console.judging.limits import exactly
 
 HOURS = {"second": 1 / 3600, "minute": 1 / 60, "hour": 1, "day": 24, "week": 168}
-_NAME = re.compile(r'[^\W\d]\w*|"[^"]+"|`[^`]+`')
+_NAME = re.compile(r'[^\W\d]\w*|"[^"]+"|`[^`]+`|\[[^]]+\]')
 _NUMBER = re.compile(r"-?\d+(\.\d+)?")
+_OWN_FAIL_CALC = re.compile(r"\((diff_count|row_count_delta)[,)]")
+"""What the tests of row counts set for themselves, which a manifest shows as config."""
 _RELATIONS = ("to", "compare_model")
 
 
@@ -24,15 +26,13 @@ class Use:
     test: str
     arguments: Entry
     config: Entry
-    listed_under: str | None
-    """The column that it is listed under."""
     table_of: Callable[[str], str]
     """The table that a ref() or source() stands for."""
 
     @property
     def column(self) -> str | None:
         """None where the test is given an expression instead."""
-        return self.listed_under or _name_in(self.arguments["column_name"].text())
+        return _name_in(self.arguments["column_name"].text())
 
     @property
     def named_column(self) -> str:
@@ -42,7 +42,8 @@ class Use:
 
     @property
     def sql(self) -> str:
-        return spelling.identifier(self.column) if self.column else bracketed(self.arguments["column_name"].text())
+        spelled = self.arguments["column_name"].text()
+        return spelled if self.column else bracketed(spelled)
 
     @property
     def where(self) -> str | None:
@@ -93,14 +94,15 @@ def rule_for(use: Use) -> Data:
     make, known = _TESTS[test]
     arguments = {key: entry.value for key, entry in use.arguments.fields().items() if entry.value not in (None, [])}
     without_templates([value for key, value in arguments.items() if key not in _RELATIONS])
-    without_templates([use.listed_under, *(use.config[key].value for key in _MEANINGFUL_CONFIG)])
+    without_templates([use.config[key].value for key in _MEANINGFUL_CONFIG])
     only_known(arguments, ["column_name", *known.split()])
     if not use.config["enabled"].truth(True):
         raise LeftOut("it is disabled")
     is_strict = use.threshold.is_all_or_nothing()
-    if use.fail_calc != "count(*)" and not (use.counts_rows and (is_strict or test == "accepted_values")):
+    is_own = use.fail_calc == "count(*)" or bool(_OWN_FAIL_CALC.search(use.fail_calc))
+    if not is_own and not (use.counts_rows and (is_strict or test == "accepted_values")):
         raise LeftOut("its fail_calc has no counterpart")
-    if use.config["limit"].is_given and not is_strict:
+    if use.config["limit"].is_given and not (is_strict and use.config["limit"].number()):
         raise LeftOut("its limit caps the count that its thresholds judge")
     return make(use)
 
@@ -129,7 +131,7 @@ def _unique_combination(use: Use) -> Data:
     keys = [entry.text() for entry in use.arguments["combination_of_columns"].items()]
     if not keys:
         raise LeftOut("it names no columns")
-    keys = list(map(spelling.identifier, keys)) if use.arguments["quote_columns"].truth() else keys
+    keys = list(map(spelling.quoted, keys)) if use.arguments["quote_columns"].truth() else keys
     names = [name for key in keys if (name := _name_in(key))]
     if len(names) == len(keys) and use.threshold.is_all_or_nothing():
         return use.on_rows({"kind": "unique", "columns": names, "nulls_equal": True})
@@ -173,7 +175,7 @@ def _accepted_range(use: Use) -> Data:
 
 def _expression_is_true(use: Use) -> Data:
     sql, where = use.arguments["expression"].text(), use.arguments["condition"].text_or()
-    has_column = use.listed_under or use.arguments["column_name"].is_given
+    has_column = use.arguments["column_name"].is_given
     return use.on_rows(use.holds(sql) if has_column else {"kind": "expression", "sql": sql}, where)
 
 

@@ -11,8 +11,10 @@ from console.importers.dbt.relations import Relations
 from console.importers.draft import Draft, LeftOut
 from console.importers.entries import Entry, first_given
 from console.importers.spelling import unquoted
+from console.model.wording import listed
 
 LARGEST_BYTES = 200_000_000
+CONSTRAINTS = "they are for the warehouse to enforce. Add rules for those that it does not"
 SINGULAR = "it is a query of its own. Give its SQL as the `query` of a QPI, with a row_count of at most 0"
 
 
@@ -31,13 +33,19 @@ def import_manifest(draft: Draft, path: Path) -> None:
             if is_judged(source["freshness"]):
                 loaded_at = first_given(source["loaded_at_query"], source["loaded_at_field"])
                 draft.add(table, [freshness_rule(source["freshness"], loaded_at)])
+    tables = [
+        *manifest["sources"].fields().values(),
+        *(node for node in nodes if node["resource_type"].value != "test"),
+    ]
+    if len(databases := sorted({table["database"].text() for table in tables if table["database"].value})) > 1:
+        draft.note(manifest, f"Its tables are in the databases {listed(databases)}. Give each QPI its `warehouse`.")
     disabled = [node for versions in manifest["disabled"].fields().values() for node in versions.items()]
     for node in (*nodes, *disabled):
         if node["resource_type"].value == "test":
             with draft.trying(node, node["name"].text()):
                 _import_test(relations, node)
         elif any(part["constraints"].value for part in (node, *node["columns"].fields().values())):
-            draft.leave_out(node, f"the constraints of {node['name'].text()}", "the warehouse enforces them")
+            draft.leave_out(node, f"the constraints of {node['name'].text()}", CONSTRAINTS)
     for test in manifest["unit_tests"].fields().values():
         draft.leave_out(test, f"the unit test {test['name'].text()}", "it tests a model's code, not its data")
 
@@ -74,7 +82,8 @@ def _import_test(relations: Relations, node: Entry) -> None:
     kind = ".".join(filter(None, [test["namespace"].text_or(), test["name"].text()]))
     given = test["kwargs"]
     arguments = replace(given, value={key: each.value for key, each in given.fields().items() if key != "model"})
-    rule = rule_for(Use(kind, arguments, node["config"], None, relations.table_of))
-    is_generated = f"{test['name'].text()}_" in node["name"].text()
+    rule = rule_for(Use(kind, arguments, node["config"], relations.table_of))
+    prefix = f"{test['namespace'].text()}_" if test["namespace"].is_given else ""
+    is_generated = node["name"].text().removeprefix(prefix).removeprefix("source_").startswith(test["name"].text())
     table = relations.table_of(given["model"].text())
     relations.draft.add(table, [rule if is_generated else rule | {"name": node["name"].text()}])

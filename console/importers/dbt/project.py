@@ -1,9 +1,11 @@
 """Which of dbt's files to read, given a path."""
 
+import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+from console.definitions.documents import Document
 from console.importers.dbt import properties
 from console.importers.dbt.manifest import SINGULAR, import_manifest
 from console.importers.dbt.relations import Relations
@@ -12,7 +14,9 @@ from console.importers.entries import Entry, files_in, first_given, read_yaml, y
 
 _PROJECT = "dbt_project.yml"
 _FOLDERS = {"model-paths": "models", "seed-paths": "seeds", "snapshot-paths": "snapshots"}
-_RESOLVED_IN_MANIFEST = {"schema", "alias", "enabled", "freshness", "loaded_at_field", "target_schema"}
+_RESOLVED_IN_MANIFEST = {"database", "schema", "alias", "enabled", "freshness", "loaded_at_field", "target_schema"}
+_SETTING = re.compile(r"\b(?:(?:target_)?(?:database|schema)|alias|enabled)(?=\s*=)|\bephemeral\b")
+_CONFIG_CHARACTERS = 100_000
 
 File = tuple[Entry, dict[str, Any]]
 """A property file, and the config that the project gives to its tests."""
@@ -45,18 +49,44 @@ def _is_properties(file: Entry) -> bool:
 def _project_files(draft: Draft, path: Path) -> Iterator[File]:
     for project in read_yaml(path):
         tests, name = first_given(project["data_tests"], project["tests"]), project["name"].text()
-        for folder in (each for key in _FOLDERS for each in _folders(path, project[key], _FOLDERS[key])):
+        folders = [each for key in _FOLDERS for each in _folders(path, project[key], _FOLDERS[key])]
+        for folder in folders:
             for file in files_in(folder, ".yml", ".yaml"):
                 defaults = _defaults(tests, [name, *file.relative_to(folder).parts[:-1]])
                 yield from ((entry, defaults) for entry in read_yaml(file))
+            for file in files_in(folder, ".sql"):
+                if setting := _setting_in(file):
+                    draft.leave_out(_whole(file), f"its config `{setting}`", properties.IN_MANIFEST)
         for folder in _folders(path, project["test-paths"], "tests"):
             for file in files_in(folder, ".sql"):
-                if (relative := file.relative_to(folder)).parts[0] != "generic":
-                    draft.leave_out(project["test-paths"], f"the test {relative}", SINGULAR)
+                if file.relative_to(folder).parts[0] != "generic":
+                    draft.leave_out(_whole(file), f"the test {file.stem}", SINGULAR)
+        for setting in _of_no_folder(tests[name], folders):
+            draft.leave_out(setting, f"the config for the test {setting.place[-1]}", properties.IN_MANIFEST)
         for section in ("models", "seeds", "snapshots", "sources"):
             for setting in _settings(project[section]):
-                advice = "Import target/manifest.json to have it applied"
-                draft.leave_out(setting, f"the setting {setting.place[-1]} for {section}", advice)
+                draft.leave_out(setting, f"the setting {setting.place[-1]} for {section}", properties.IN_MANIFEST)
+
+
+def _whole(file: Path) -> Entry:
+    return Entry(Document(str(file), None, {}), None)
+
+
+def _setting_in(model: Path) -> str | None:
+    """The first setting in a model's own SQL that decides where its table is, or whether it has one."""
+    try:
+        with model.open(errors="replace") as file:
+            config = file.read(_CONFIG_CHARACTERS).partition("config(")[2].partition("}}")[0]
+    except OSError as error:
+        raise _whole(model).refusal(f"Cannot be read: {error.strerror}.") from None
+    return match[0] if (match := _SETTING.search(config)) else None
+
+
+def _of_no_folder(level: Entry, folders: list[Path]) -> Iterator[Entry]:
+    for key, entry in level.fields().items():
+        if isinstance(entry.value, dict) and not key.startswith("+") and key != "meta":
+            inner = [each for folder in folders if folder.is_dir() for each in folder.iterdir() if each.name == key]
+            yield from _of_no_folder(entry, inner) if inner else [entry]
 
 
 def _folders(project: Path, given: Entry, default: str) -> list[Path]:
@@ -75,7 +105,7 @@ def _defaults(level: Entry, path: list[str]) -> dict[str, Any]:
 
 def _settings(level: Entry) -> Iterator[Entry]:
     for key, entry in level.fields().items():
-        if key.removeprefix("+") in _RESOLVED_IN_MANIFEST:
+        if key.removeprefix("+") in _RESOLVED_IN_MANIFEST or entry.value == "ephemeral":
             yield entry
         elif isinstance(entry.value, dict) and not key.startswith("+"):
             yield from _settings(entry)

@@ -1,25 +1,31 @@
 """dbt's property files, such as schema.yml."""
 
+import re
 from collections.abc import Callable, Mapping
 from dataclasses import replace
+from difflib import get_close_matches
 from functools import partial
 from typing import Any
 
 from console.importers.dbt.freshness import freshness_rule, is_judged
 from console.importers.dbt.generic_tests import Use, rule_for
+from console.importers.dbt.manifest import CONSTRAINTS
 from console.importers.dbt.relations import Relations
-from console.importers.draft import Draft, LeftOut
+from console.importers.draft import Draft, LeftOut, only_known
 from console.importers.entries import Entry, first_given
+from console.importers.spelling import quoted, unquoted
 
 _MODELS = ("models", "seeds", "snapshots")
 SECTIONS = (*_MODELS, "sources", "unit_tests")
+_TEST_KEYS = ("tests", "data_tests")
 _CONFIG = {
     *("severity", "where", "error_if", "warn_if", "fail_calc", "limit", "enabled", "tags", "meta"),
-    *("store_failures", "store_failures_as", "database", "schema", "alias", "sql_header"),
+    *("store_failures", "store_failures_as", "database", "schema", "alias", "sql_header", "group", "static_analysis"),
 }
 _NOT_ARGUMENTS = {*_CONFIG, "config", "arguments", "name", "description", "test_name"}
+IN_MANIFEST = "only target/manifest.json has it worked out. Import that instead"
 _WHY_NOT = {
-    "constraints": "the warehouse enforces them. Add rules for those that it does not",
+    "constraints": CONSTRAINTS,
     "versions": "the tables of versions are not known. Import target/manifest.json",
 }
 
@@ -28,20 +34,28 @@ def learn_tables(relations: Relations, file: Entry) -> None:
     for model in (model for section in _MODELS for model in file[section].items()):
         config = model["config"]
         table = config["alias"].text_or(model["name"].text())
-        is_absent = config["materialized"].value == "ephemeral" or config["enabled"].value is False
+        is_absent = config["materialized"].value == "ephemeral" or _is_disabled(config["enabled"])
         is_known = not (is_absent or model["versions"].is_given or "{" in table)
         relations.models[model["name"].text(), ""] = table if is_known else None
-        if config["schema"].is_given:
-            relations.draft.note(config["schema"], f"{table} has a custom schema. Import target/manifest.json for it.")
+        for key in (key for key in ("schema", "database", "target_schema") if config[key].is_given):
+            relations.draft.leave_out(config[key], f"the {key} of {table}", IN_MANIFEST)
     for source in file["sources"].items():
+        if source["database"].is_given:
+            advice = "if it is not the default warehouse's, give those QPIs their `warehouse`"
+            relations.draft.leave_out(source["database"], f"the database of {source['name'].text()}", advice)
         schema = first_given(source["schema"], source["name"])
         for table_entry in source["tables"].items():
             parts = [schema, first_given(table_entry["identifier"], table_entry["name"])]
-            names = [part.text() if "{" not in part.text() else "" for part in parts]
+            names = [unquoted(part.text()) if "{" not in part.text() else "" for part in parts]
             table = ".".join(filter(None, [names[0], names[1] or table_entry["name"].text()]))
             relations.sources[source["name"].text(), table_entry["name"].text()] = table = relations.draft.table(table)
             for part in (part for part, name in zip(parts, names, strict=True) if not name):
                 relations.draft.note(part, f"Jinja is not evaluated, so this table is called {table}. Check that.")
+
+
+def _is_disabled(enabled: Entry) -> bool:
+    """Where Jinja decides, the checks are kept."""
+    return "{" not in enabled.text_or() and not enabled.truth(True)
 
 
 def import_file(relations: Relations, file: Entry, defaults: Mapping[str, Any]) -> None:
@@ -56,7 +70,7 @@ def import_file(relations: Relations, file: Entry, defaults: Mapping[str, Any]) 
     for source in file["sources"].items():
         for table in source["tables"].items():
             name = relations.sources[source["name"].text(), table["name"].text()]
-            if first_given(table["config"]["enabled"], source["config"]["enabled"]).value is False:
+            if _is_disabled(first_given(table["config"]["enabled"], source["config"]["enabled"])):
                 draft.leave_out(table, f"the source {name}", "it is disabled")
                 continue
             _import_freshness(draft, name, source, table)
@@ -81,16 +95,23 @@ def _import_freshness(draft: Draft, name: str, source: Entry, table: Entry) -> N
 
 
 def _import_tests(relations: Relations, model: Entry, table: Callable[[], str], defaults: Mapping[str, Any]) -> None:
-    for key, part in model.fields().items():
-        for owner in part.items() if key == "columns" else [model] if key in ("tests", "data_tests") else []:
-            column = owner["name"].text() if key == "columns" else None
-            for test in [*owner["tests"].items(), *owner["data_tests"].items()]:
+    draft = relations.draft
+    for owner, column in [(model, None), *((each, _column_sql(model, each)) for each in model["columns"].items())]:
+        subject = ".".join(filter(None, [model["name"].text(), column]))
+        for key, tests in owner.fields().items():
+            for test in tests.items() if key in _TEST_KEYS else ():
                 kind, body = _spelled_out(test)
-                with relations.draft.trying(
-                    test, f"{kind} on {'.'.join(filter(None, [model['name'].text(), column]))}"
-                ):
+                with draft.trying(test, f"{kind} on {subject}"):
                     rule = rule_for(_use(relations, kind, body, column, defaults))
-                    relations.draft.add(table(), [rule | {"name": body["name"].text_or() or rule.get("name")}])
+                    draft.add(table(), [rule | {"name": body["name"].text_or() or rule.get("name")}])
+            if key not in _TEST_KEYS and get_close_matches(key.lower()[:80], _TEST_KEYS, cutoff=0.8):
+                draft.leave_out(tests, f"`{key}` of {subject}", "tests go under `data_tests`")
+
+
+def _column_sql(model: Entry, column: Entry) -> str:
+    """dbt puts the name into SQL as it stands, so it may be an expression."""
+    name, is_quoted = column["name"].text(), first_given(column["quote"], model["quoting"]["column"]).truth()
+    return quoted(name) if is_quoted or re.fullmatch(r"\w+( \w+)+|\d\w*", name) else name
 
 
 def _spelled_out(test: Entry) -> tuple[str, Entry]:
@@ -111,6 +132,8 @@ def _use(relations: Relations, kind: str, body: Entry, column: str | None, defau
     given |= nested["arguments"]
     if "model" in given:
         raise LeftOut("it names a model of its own")
+    only_known(nested["config"], _CONFIG)
     arguments = {key: value for key, value in given.items() if key not in _NOT_ARGUMENTS}
+    arguments |= {"column_name": column} if column else {}
     config = {**defaults, **{key: value for key, value in given.items() if key in _CONFIG}, **nested["config"]}
-    return Use(kind, replace(body, value=arguments), replace(body, value=config), column, relations.table_of)
+    return Use(kind, replace(body, value=arguments), replace(body, value=config), relations.table_of)

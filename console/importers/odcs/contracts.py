@@ -76,6 +76,8 @@ def _import_object(contract: Contract, element: Entry, has_timestamps: bool) -> 
         with draft.trying(element, f"the schema of {table}"):
             types = {physical_name(field): column_type(field, has_timestamps) for field in fields}
             draft.add(table, [{"kind": "schema", "columns": types}])
+    if any(field["logicalType"].is_given and field["physicalType"].is_given for field in fields):
+        draft.leave_out(element, f"the physical types of {table}", "the logical types are checked instead")
     with draft.trying(element, f"the primary key of {table}"):
         key = [physical_name(field) for field in fields if field["primaryKey"].truth()]
         draft.add(table, [{"kind": "unique", **spelling.key(key)}] if key else [])

@@ -10,8 +10,6 @@ from console.importers.spelling import COLUMN
 
 _FAMILIES = {"string": "text", "integer": "integer", "number": "number", "boolean": "boolean", "timestamp": "timestamp"}
 _FORMATS = {"email": "email", "uuid": "uuid", "uri": "url", "url": "url", "ipv4": "ipv4"}
-_WITHOUT_RULE = ("timezone", "defaultTimezone")
-"""These, and the format of a number or a time, describe how a value is stored or shown."""
 
 
 def physical_name(element: Entry) -> str:
@@ -44,24 +42,22 @@ def import_property(draft: Draft, table: str, field: Entry) -> None:
             draft.add(table, [{"kind": "accepted_values", "column": column, "values": values}])
     options = field["logicalTypeOptions"]
     for key, entry in options.fields().items():
-        if entry.is_given and key not in _WITHOUT_RULE:
+        if entry.is_given:
             with draft.trying(entry, f"{key} on {table}.{column}"):
-                draft.add(table, [rule | {"column": column} for rule in _option(key, options, field)])
+                draft.add(table, [rule | {"column": column} for rule in _option(key, options)])
     for key in ("properties", "items", "map"):
         if field[key].is_given:
             draft.leave_out(field[key], f"what is nested in {table}.{column}", "rules look at whole columns")
 
 
-def _option(key: str, options: Entry, field: Entry) -> Iterator[Data]:
+def _option(key: str, options: Entry) -> Iterator[Data]:
     entry = options[key]
     if key in ("minLength", "maxLength"):
         yield {"kind": "length", **{s: options[f"{s}Length"].value for s in ("min", "max")}}
     elif key == "pattern":
-        yield {"kind": "pattern", "regex": spelling.searching(entry.text())}
+        yield {"kind": "pattern", "regex": spelling.searching(str(entry.value))}
     elif key == "format" and entry.text().lower() in _FORMATS:
         yield {"kind": "format", "format": _FORMATS[entry.text().lower()]}
-    elif key == "format" and field["logicalType"].value != "string":
-        return
     elif key in ("minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum"):
         yield from _bounds(options)
     elif key == "multipleOf" and isinstance(entry.number(), int) and entry.number() > 0:

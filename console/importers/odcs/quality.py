@@ -16,7 +16,7 @@ _OPERATORS = {
     "mustBeLessOrEqualTo": "<=",
 }
 _BEFORE_3_1 = {"duplicateCount": "duplicateValues", "validValues": "invalidValues", "nullCheck": "nullValues"}
-_PLACEHOLDER = re.compile(r"\$?\{(object|table|model|property|column|field)\}")
+_PLACEHOLDER = re.compile(r"\$?(?<!\{)\{(object|table|model|property|column|field)\}")
 
 
 def title(quality: Entry) -> str:
@@ -67,12 +67,13 @@ def _query(quality: Entry, column: str | None) -> Data:
             return "${table}"
         if not column:
             raise LeftOut(f"it uses {match[0]}, but is not on a property")
-        return spelling.identifier(column)
+        return spelling.COLUMN
 
     query = quality["query"].text()
     without_templates(_PLACEHOLDER.sub("", query))
     sql = spelling.scalar(_PLACEHOLDER.sub(name_for, query))
-    return {"name": f"query_{column or 'table'}", "kind": "metric", "sql": sql, **_threshold(quality).on_number()}
+    rule = {"name": f"query_{column or 'table'}", "kind": "metric", "column": column, "sql": sql}
+    return rule | _threshold(quality).on_number()
 
 
 def _library(quality: Entry, column: str | None, columns: dict[str, str]) -> list[Data]:
@@ -102,12 +103,12 @@ def _on_values(metric: str, quality: Entry) -> list[Data]:
     arguments = quality["arguments"]
     only_known(arguments.fields(), ["validValues", "pattern"] if metric == "invalidValues" else [metric])
     if metric == "missingValues" and arguments[metric].is_given:
-        return [{"kind": "rejected_values", "values": arguments[metric].scalars()}]
+        return [{"kind": "rejected_values", "values": arguments[metric].scalars(), "nulls": "fail"}]
     if metric != "invalidValues":
         return [{"kind": "not_null", "blank_is_null": metric == "missingValues" or None}]
     values, pattern = (first_given(arguments[key], quality[key]) for key in ("validValues", "pattern"))
     rules: list[Data] = [{"kind": "accepted_values", "values": values.scalars()}] if values.is_given else []
-    rules += [{"kind": "pattern", "regex": spelling.searching(pattern.text())}] if pattern.is_given else []
+    rules += [{"kind": "pattern", "regex": spelling.searching(str(pattern.value))}] if pattern.is_given else []
     if not rules:
         raise LeftOut("it has no validValues or pattern")
     return rules

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from console.importers.draft import LeftOut, only_known
 from console.importers.entries import Entry
-from console.importers.spelling import all_of, unquoted
+from console.importers.spelling import all_of
 from console.importers.thresholds import ANY, Threshold, Values, between, compared, outside
 
 _NUMBER = r"([-+]?(?:\d{1,30}\.?\d{0,30}|\.\d{1,30})) ?%?"
@@ -60,4 +60,5 @@ def _number(text: str) -> float:
 
 
 def names_in(arguments: str) -> list[str]:
-    return [unquoted(name) for name in re.findall(r'(?:"[^"]*"|[^,"])+', arguments) if name.strip()]
+    """As they are spelled in SQL, quotes included."""
+    return [name.strip() for name in re.findall(r'(?:"[^"]*"|[^,"])+', arguments) if name.strip()]

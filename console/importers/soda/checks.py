@@ -8,7 +8,7 @@ from console.importers.draft import Data, LeftOut
 from console.importers.entries import Entry
 from console.importers.soda.check import Check, names_in
 from console.importers.soda.metrics import metric_rules
-from console.importers.spelling import all_of, bracketed, identifier, unquoted
+from console.importers.spelling import all_of, bracketed, unquoted
 from console.importers.thresholds import ANY, COUNTS, NO_BAD_ROW, Threshold, compared
 
 _SECONDS = {"d": 86_400, "h": 3600, "m": 60, "s": 1}
@@ -30,7 +30,7 @@ def _freshness(check: Check, match: re.Match[str]) -> list[Data]:
     ages = [match[2], ""] if match[2] else [re.sub(r"^when\s*>\s*", "", alert) for alert in alerts]
     threshold = Threshold(*(compared("<=", _hours(age)) if age else ANY for age in ages))
     check.remark(f"If {column} is a DATE, add 24 to the hours: Soda counts from the end of its day, we from the start.")
-    return [{"kind": "freshness", "column": column, "where": check.where, **threshold.on_number()}]
+    return [{"kind": "freshness", "column": unquoted(column), "where": check.where, **threshold.on_number()}]
 
 
 def _hours(age: str) -> float:
@@ -46,14 +46,14 @@ def _reference(check: Check, match: re.Match[str]) -> list[Data]:
     if not mine or len(mine) != len(theirs) or (match[2] and len(mine) > 1):
         raise LeftOut("its columns do not pair up one by one")
     if match[2]:
-        key = identifier(theirs[0])
+        key = theirs[0]
         sql = f"{spelling.COLUMN} NOT IN (SELECT {key} FROM {spelling.table_sql(table)} WHERE {key} IS NOT NULL)"
-        named = {"name": f"{mine[0]}_not_in_{table}", "kind": "expression", "column": mine[0]}
+        named = {"name": f"{unquoted(mine[0])}_not_in_{table}", "kind": "expression", **spelling.key(mine)}
         return [{**named, "sql": sql, "where": check.where}]
     rule = {"kind": "references", **spelling.key(mine), "to": {"table": table, **spelling.key(theirs)}}
     if len(mine) == 1:
         return [rule | {"where": check.where}]
-    has_a_part = " OR ".join(f"{identifier(name)} IS NOT NULL" for name in mine)  # a key that is partly NULL is bad
+    has_a_part = " OR ".join(f"{name} IS NOT NULL" for name in mine)  # a key that is partly NULL is bad
     return [rule | {"nulls": "fail", "where": all_of(check.where, has_a_part)}]
 
 

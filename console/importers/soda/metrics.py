@@ -6,7 +6,7 @@ from console.importers import spelling
 from console.importers.draft import Data, LeftOut
 from console.importers.soda.check import Check, names_in
 from console.importers.soda.validity import OPTIONS, validity_of
-from console.importers.spelling import all_of, bracketed, identifier
+from console.importers.spelling import all_of, bracketed, unquoted
 from console.importers.thresholds import COUNTS, PERCENTS, Threshold
 
 _LINE = re.compile(r"(\w+) ?(?:\(([^()]*)\))? ?((?:[<>=!]|between |not between ).*)?")
@@ -40,8 +40,8 @@ def metric_rules(check: Check) -> list[Data]:
 
 
 def _on_column(check: Check, metric: str, arguments: list[str], threshold: Threshold) -> list[Data]:
-    column, percent = arguments[0], metric.endswith("_percent")
-    validity = validity_of(check, column)
+    validity, percent = validity_of(check, arguments[0]), metric.endswith("_percent")
+    column = unquoted(arguments[0])
     if metric.startswith("missing_"):
         return [validity.missing_rule() | {"where": check.where} | threshold.on_bad_rows(percent=percent)]
     if metric.startswith("invalid_"):
@@ -53,7 +53,7 @@ def _on_column(check: Check, metric: str, arguments: list[str], threshold: Thres
     if metric in _FUNCTIONS:
         rule = {"kind": "metric", "function": _FUNCTIONS[metric], "column": column, "where": where}
         return [rule | threshold.on_number()]
-    values = f"CASE WHEN {bracketed(where)} THEN {identifier(column)} END" if where else identifier(column)
+    values = f"CASE WHEN {bracketed(where)} THEN {arguments[0]} END" if where else arguments[0]
     if metric == "percentile" and not re.fullmatch(r"[01]|[01]?\.\d+", arguments[1]):
         raise LeftOut("a percentile is given as a fraction, such as 0.95")
     # Soda takes a value of the column, where the function `percentile` interpolates between two.
@@ -61,12 +61,11 @@ def _on_column(check: Check, metric: str, arguments: list[str], threshold: Thres
     return [{**name, "kind": "metric", "sql": template.format(values), **threshold.on_number()}]
 
 
-def _duplicates(check: Check, columns: list[str], threshold: Threshold, *, percent: bool) -> Data:
+def _duplicates(check: Check, keys: list[str], threshold: Threshold, *, percent: bool) -> Data:
     """Soda counts the keys that repeat, not the rows, and skips a key with a NULL in it."""
     if threshold.is_all_or_nothing(percent=percent):
         limits = threshold.on_bad_rows(percent=percent)
-        return {"kind": "unique", **spelling.key(columns), "where": check.where, **limits}
-    keys = list(map(identifier, columns))
+        return {"kind": "unique", **spelling.key(keys), "where": check.where, **limits}
     rule = spelling.repeated_keys(keys, all_of(check.where, spelling.with_values(keys)), threshold)
     if not percent:
         return rule

@@ -34,10 +34,15 @@ class Condition:
 
 @dataclass(frozen=True)
 class Validity:
-    column: str
+    name: str
+    """The column, as it is spelled in SQL."""
     missing: list[object]
     conditions: list[Condition]
     includes_null: bool
+
+    @property
+    def column(self) -> str:
+        return spelling.unquoted(self.name)
 
     @property
     def is_configured(self) -> bool:
@@ -45,7 +50,7 @@ class Validity:
 
     @property
     def is_valid_sql(self) -> str:
-        name = spelling.identifier(self.column)
+        name = self.name
         present = f"{name} NOT IN {literals(self.missing)}" if self.missing else f"{name} IS NOT NULL"
         valid = " AND ".join([present, *self._as_sql()])
         return f"{valid} OR {name} IS NULL" if self.includes_null else valid
@@ -64,7 +69,7 @@ class Validity:
         """A rule for each condition where that gives the same verdict, and else one for them all."""
         if not self.conditions:
             raise LeftOut("it does not say what is valid")
-        name, limits = spelling.identifier(self.column), threshold.on_bad_rows(percent=percent)
+        name, limits = self.name, threshold.on_bad_rows(percent=percent)
         common = {"column": self.column, "nulls": "fail" if self.includes_null else None, "where": where, **limits}
         is_missing = f"{name} IN {literals(self.missing)}" if self.missing else None
         # Filtering out missing values would change what a percentage is taken of.
@@ -76,13 +81,13 @@ class Validity:
 
 
 def validity_of(check: Check, column: str) -> Validity:
-    defaults = check.column_defaults(column)
+    defaults = check.column_defaults(spelling.unquoted(column))
     without_templates(defaults)
     if unknown := [key for key in defaults if key not in OPTIONS]:
         raise LeftOut(f"`{unknown[0][:80]}`, under `configurations for`, has no counterpart")
     options = replace(check.options, value=defaults | (check.options.value or {}))
     missing = options["missing values"].scalars() if options["missing values"].is_given else []
-    conditions = _conditions(options, spelling.identifier(column))
+    conditions = _conditions(options, column)
     if options["valid format"].is_given:
         conditions.append(_format(check, options))
     return Validity(column, [each for each in missing if each is not None], conditions, options["include null"].truth())

@@ -1,5 +1,5 @@
 filter orders [eu]:
-  where: coalesce(status, '') <> 'lost' or amount is null
+  where: (coalesce(status, '') <> 'lost' or amount is null)
 
 configurations for customers:
   missing values for email: [n/a]
@@ -35,6 +35,10 @@ checks for orders:
   - invalid_count(code) = 2: {name: pass_regex_choice, valid regex: "^AB|2$"}
   - invalid_count(code) = 3: {name: pass_two_conditions, valid length: 4, invalid values: [n/a, xAB-2]}
   - invalid_percent(code) = 25: {name: pass_share_of_all_rows, valid length: 4, missing values: [n/a]}
+  - invalid_count("code") = 2: {name: pass_quoted_name, valid min length: 4, missing values: [xAB-2]}
+  - invalid_count(amount) <= 1: {name: fail_filter_and_range, valid min: 20, filter: region = 'EU' or region is null}
+  - missing_percent(amount) = 20: {name: pass_share_of_the_filtered, filter: region = 'EU'}
+  - duplicate_percent(id) = 20: {name: pass_repeats_of_the_filtered, filter: region = 'EU'}
   - valid_count(status) = 4: {name: pass_valid, valid values: [paid, open]}
   - avg(amount) = 30: {name: pass_mean}
   - sum(amount) < 210: {name: fail_sum}
@@ -63,6 +67,9 @@ checks for orders:
 
 checks for orders [eu]:
   - row_count = 6: {name: pass_in_partition}
+  - failed rows: {name: pass_condition_in_partition, fail condition: amount = 30}
+  - top = 100: {name: pass_expression_in_partition, top expression: MAX(amount) + 0}
+  - row_count same as customers: {name: fail_size_of_partition}
   - values in (customer_id) must exist in customers (id): {name: pass_null_is_no_orphan}
   - values in (customer_id, region) must exist in customers (id, region): {name: fail_half_a_key}
 
@@ -74,3 +81,5 @@ for each dataset T:
   datasets: [refunds]
   checks:
     - row_count > 0: {name: fail_empty}
+    - missing_percent(id) = 0: {name: pass_no_rows_none_missing}
+    - duplicate_percent(id) < 5: {name: pass_no_rows_no_repeats}

@@ -52,3 +52,13 @@ models:
           - relationships: {name: fail_orphan, arguments: {to: ref('people'), field: id}}
           - relationships: {name: pass_null_is_no_orphan, to: ref('people'), field: id, where: "region = 'EU'"}
           - relationships: {name: fail_not_in_source, to: "source('raw', 'sales')", field: id}
+          - accepted_values: {name: fail_quoted_numbers, values: ["1", "2", "3"]}
+      - name: "coalesce(code, 'none')"
+        data_tests:
+          - not_null: {name: pass_expression_as_a_column}
+          - unique: {name: pass_unique_expression}
+      - name: amount
+        quote: true
+        data_tests:
+          - unique: {name: warning_quoted_column, config: {warn_if: "=1", error_if: ">1"}}
+          - not_null: {name: fail_with_a_limit, config: {limit: 5}}
