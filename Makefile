@@ -2,6 +2,8 @@ PYTHON ?= python3
 BIN := .venv/bin
 PYTEST := $(BIN)/pytest -q
 
+unexport PYTHONDONTWRITEBYTECODE # the tests start many processes
+
 .PHONY: demo test lint test-engines bench
 
 demo: .venv/.installed

@@ -54,15 +54,15 @@ def load(content: str | bytes, source: str) -> list[Document]:
         problem, mark = " ".join(filter(None, (error.context, error.problem))), error.problem_mark
         if "depth" in problem:
             raise refusal(_TOO_DEEP, source, mark and mark.line + 1) from None
-        advice = (
-            "Indent with spaces" if "'\\t'" in problem else "Check the indentation, and quote text that holds : # or {"
-        )
+        advice = next((mend for sign, mend in _MENDS.items() if sign in problem), _MEND)
         raise refusal(f"Not valid YAML: {problem}. {advice}.", source, mark and mark.line + 1) from None
     except (YAMLError, ValueError, OverflowError, AssertionError) as error:
         problem = str(error).partition("\n")[0]
         raise refusal(f"Not readable as YAML: {problem}. Save it as UTF-8 text.", source) from None
 
 
+_MENDS = {"'\\t'": "Indent with spaces", "'`'": "Remove the ``` lines, and quote a value that starts with `"}
+_MEND = "Check the indentation, put a plain space after each key's colon, and quote text that holds : # or {"
 _TOO_DEEP = f"Nested more than {limits.NESTING} levels deep. Flatten it."
 
 

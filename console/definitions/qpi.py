@@ -3,6 +3,7 @@
 import hashlib
 import json
 import re
+import unicodedata
 from collections import Counter
 from functools import cache, cached_property
 from typing import Annotated, Any, Literal, Self
@@ -119,7 +120,8 @@ class Qpi(Parameters):
     @field_validator("name")
     @classmethod
     def _is_a_name(cls, name: str) -> str:
-        if not _NAME.fullmatch(name := name.strip()):
+        name = unicodedata.normalize("NFC", name.strip())
+        if not _NAME.fullmatch("".join(char for char in name if not unicodedata.category(char).startswith("M"))):
             raise ValueError("use letters, digits, spaces, _, - and ., starting with a letter or digit")
         return name
 

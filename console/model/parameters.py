@@ -1,12 +1,37 @@
 """What every part of a definition has in common."""
 
+import ast
+import inspect
 import re
 from datetime import date
-from typing import Annotated, Any
+from functools import cache
+from itertools import pairwise
+from typing import Annotated, Any, cast
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, StringConstraints
 
 from console.model import limits
+
+
+@cache
+def help_texts(model: type) -> dict[str, str]:
+    """Each field's docstring, by its name.
+
+    Read when asked for: pydantic's `use_attribute_docstrings` reads them at import, a sixth of a small check's time.
+    """
+    texts = {}
+    for owner in reversed(model.__mro__[: model.__mro__.index(Parameters)]):
+        for field, after in pairwise(cast(ast.ClassDef, ast.parse(inspect.getsource(owner)).body[0]).body):
+            match field, after:
+                case ast.AnnAssign(ast.Name(name)), ast.Expr(ast.Constant(str(text))):
+                    texts[name] = inspect.cleandoc(text)
+    return texts
+
+
+def _add_help(schema: dict[str, Any], model: type[BaseModel]) -> None:
+    for name, field in model.model_fields.items():
+        if name in help_texts(model):
+            schema["properties"][field.alias or name]["description"] = help_texts(model)[name]
 
 
 class Parameters(BaseModel):
@@ -17,7 +42,7 @@ class Parameters(BaseModel):
         extra="forbid",
         allow_inf_nan=False,
         coerce_numbers_to_str=True,
-        use_attribute_docstrings=True,
+        json_schema_extra=_add_help,
         serialize_by_alias=True,
         defer_build=True,
     )

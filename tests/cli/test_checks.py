@@ -86,6 +86,7 @@ def test_schedule_lists_the_coming_slots(write):
 
 def test_the_json_schema_takes_the_demos_definitions_and_refuses_a_typo(request):
     schema = json.loads(qpi("json-schema").stdout)
+    assert schema["$defs"]["NotNull"]["properties"]["pass"]["description"] == "The values that are a Pass."
     jsonschema.validate(YAML().load(request.config.rootpath / "console" / "demo" / "qpis.yaml"), schema)
     with pytest.raises(jsonschema.ValidationError):
         jsonschema.validate({"qpis": [{"name": "q", "rules": [{"kind": "not_null", "colum": "x"}]}]}, schema)

@@ -151,3 +151,8 @@ def test_a_damaged_file_is_read_or_refused_and_never_raises_anything_else(edits)
         assert all(finding.file == "qpis.yaml" for finding in refused.findings)
     else:
         assert read_text(to_yaml(definitions.qpis)).qpis == definitions.qpis
+
+
+def test_a_name_may_be_in_any_script_and_its_accents_have_one_spelling():
+    names = [parse_qpi({"name": name, "external": True}).name for name in ("cafe\u0301", "हिन्दी")]
+    assert names == ["caf\xe9", "हिन्दी"]

@@ -13,6 +13,7 @@ from pydantic.fields import FieldInfo
 
 from console.judging.limits import Limit
 from console.model import limits
+from console.model.parameters import help_texts
 
 
 class Shape(Enum):
@@ -47,18 +48,19 @@ class Field:
 def fields_of(model: type[BaseModel]) -> Mapping[str, Field]:
     """Without those that the model cannot use, and without a QPI's rules and a rule's kind, which are no inputs."""
     left_out = ("kind", "rules", *getattr(model, "unused", ()))
-    found = [_field(info.alias or name, info) for name, info in model.model_fields.items() if name not in left_out]
+    given = {name: info for name, info in model.model_fields.items() if name not in left_out}
+    found = [_field(info.alias or name, info, help_texts(model).get(name)) for name, info in given.items()]
     return {field.key: field for field in found}
 
 
-def _field(key: str, info: FieldInfo) -> Field:
+def _field(key: str, info: FieldInfo, help_text: str | None) -> Field:
     members = list(_members(info.annotation, info.metadata))
     types = {member for member, _ in members}
     shape, choices = _shape(key, members)
     default = None if info.is_required() else info.default
     default = default.value if isinstance(default, Enum) else default
     model = types.pop() if shape is Shape.SECTION else None
-    return Field(key, shape, info.description, info.is_required(), default, choices, model)
+    return Field(key, shape, help_text, info.is_required(), default, choices, model)
 
 
 def _shape(key: str, members: list[tuple[Any, list[Any]]]) -> tuple[Shape, tuple[Any, ...]]:
