@@ -74,9 +74,9 @@ def accept_rows(
         known = memory.known_keys(connection, stored.id, now)
         new = {rule: list((Counter(keys) - Counter(known.get(rule, ()))).elements()) for rule, keys in bad.items()}
         new = {rule: keys for rule, keys in new.items() if keys}
-        if any(len(keys) + len(known.get(rule, ())) > limits.KNOWN_ROWS for rule, keys in new.items()):
+        if sum(map(len, [*new.values(), *known.values()])) > limits.KNOWN_ROWS:
             raise Refused(
-                f"A rule can have at most {limits.KNOWN_ROWS:,} known rows. Withdraw earlier ones, or mend the data."
+                f"A QPI can have at most {limits.KNOWN_ROWS:,} known rows. Withdraw earlier ones, or mend the data."
             )
         terms = {"reason": limits.clipped(reason), "accepted_by": actor.name, "accepted_at": now}
         for rule, keys in new.items():

@@ -15,7 +15,7 @@ from console.definitions.reading import parse_qpi
 from console.definitions.schedule import pause_end
 from console.model.errors import Invalid, NotFound
 from console.model.outcomes import Trigger
-from console.model.wording import did_you_mean
+from console.model.wording import did_you_mean, listed
 from console.store import results
 from console.store.tables import dependencies, known_rows, markers, qpis
 
@@ -169,7 +169,9 @@ def stale_at(qpi: Qpi, run_time: datetime) -> datetime | None:
 
 def _copied_out(qpi: Qpi) -> dict[str, Any]:
     pauses = (qpi.paused_until, qpi.schedule and qpi.schedule.paused_until)
-    unscheduled = "Posted by another tool" if qpi.external else "On request"
+    waits = [*qpi.depends_on, *qpi.after]
+    by_others = f"After {listed(waits, last='or')}" if waits else "On request"
+    unscheduled = "Posted by another tool" if qpi.external else by_others
     return {
         **{name: getattr(qpi, name) for name in ("name", "type", "description", "sort_order", "owner", "warehouse")},
         "name_key": key(qpi.name),

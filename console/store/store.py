@@ -154,6 +154,7 @@ def _sqlite(url: URL) -> Engine:
     @event.listens_for(engine, "connect")
     def configure(connection: sqlite3.Connection, _: object) -> None:
         connection.execute("PRAGMA foreign_keys = ON")
+        connection.execute("PRAGMA journal_size_limit = 67108864")  # or one large write leaves a large file for good
         connection.create_function("lower", 1, _lower, deterministic=True)  # SQLite's own knows only ASCII
 
     return engine

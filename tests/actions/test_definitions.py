@@ -41,7 +41,8 @@ def test_a_qpi_that_is_deleted_and_restored_inherits_nothing(context):
     definitions.delete(context, ADMIN, "q")
     new = definitions.restore(context, ADMIN, entries(context, "delete")[0].id)
     assert new.created and new.etag != old.etag
-    assert view.listing(context, ADMIN, "q").flows == ("load",)
+    listing = view.listing(context, ADMIN, "q")
+    assert (listing.flows, listing.schedule_words) == (("load",), "After load")
     assert recorded(context) == ()
     with pytest.raises(Refused, match="no definition"):
         definitions.restore(context, ADMIN, entries(context, "run")[0].id, before=False)

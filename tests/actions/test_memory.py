@@ -109,6 +109,17 @@ def test_known_rows_are_accepted_once_and_expire(context):
     assert run(context, "q").rules[0].failed_rows == 2
 
 
+def test_acceptances_together_stay_within_the_limit(sqlite_context, monkeypatch):
+    define(sqlite_context, {"name": "q", "table": "t", "key": ["id"], "rules": [NOT_NULL]})
+    load(sqlite_context, "CREATE TABLE t (id INT, x INT); INSERT INTO t VALUES (1, NULL)")
+    monkeypatch.setattr("console.model.limits.KNOWN_ROWS", 1)
+    memory.accept_rows(sqlite_context, ADMIN, "q")
+    load(sqlite_context, "UPDATE t SET id = 2")
+    with pytest.raises(Refused, match="at most 1 known"):
+        memory.accept_rows(sqlite_context, ADMIN, "q")
+    assert run(sqlite_context, "q").outcome == "fail"
+
+
 def test_a_baseline_is_the_last_runs_that_counted_since_the_new_normal(context):
     define(context, GROWTH)
     load(context, "CREATE TABLE t (x INT)")

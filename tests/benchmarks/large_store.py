@@ -71,9 +71,12 @@ def large_store(folder, qpis=1_000, runs=1_000_000, store=None):
         apply(context, ADMIN, read_data({"qpis": [definition(number) for number in range(qpis)]}))
         run_here(context, ADMIN, Request(everything=True))
         with context.store.write() as connection:
+            if context.store.dialect == "sqlite":
+                connection.exec_driver_sql("PRAGMA cache_size = -600000")
             _copy_back_in_time(connection, context.clock().replace(microsecond=0), runs // qpis - 1)
             if context.store.dialect == "postgresql":
                 connection.exec_driver_sql("ANALYZE")  # as autovacuum would have, while it grew
+        context.store.close()  # so that reads get connections with the usual cache
         yield context
 
 
@@ -102,10 +105,10 @@ def _copy_back_in_time(connection, now, hours):
         | {"finished_at": slots.c.finish, "trigger": literal("schedule")}
         | {"outcome": case((blip, Outcome.FAIL.value), else_=real.c.outcome)},
     )
-    copies = tables.runs.join(real, (real.c.qpi_id == tables.runs.c.qpi_id) & (tables.runs.c.id > last_id))
     for table in (tables.run_sql, tables.rule_results):
-        source = copies.join(table, table.c.run_id == real.c.id)
-        copy(table, source, [tables.runs.c.id], **{each.name: each for each in table.c} | {"run_id": tables.runs.c.id})
+        own = select(table).where(table.c.run_id <= last_id).subquery()
+        run_id = own.c.run_id + last_id * (slots.c.hour + 1)  # each hour's copies are numbered as the real runs are
+        copy(table, own.join(slots, true()), [run_id], **{each.name: each for each in own.c} | {"run_id": run_id})
     asked = select(tables.audit_log).where(tables.audit_log.c.action == "run").subquery()
     entries = {each.name: each for each in asked.c} | {"time": slots.c.start}
     copy(tables.audit_log, asked.join(slots, slots.c.hour % 10 == 0), [slots.c.hour], **entries)
