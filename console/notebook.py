@@ -7,12 +7,10 @@ from os import PathLike, fspath
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from console.checking.batch_run import check_all
-from console.checking.job import Job
-from console.checking.precheck import precheck_all
+from console.checking.batch_run import check_all, jobs_of
 from console.definitions.reading import Definitions, read_data, read_files, read_text
 from console.model.clock import parse_time, system_clock
-from console.model.errors import Invalid, QpiError, Refused
+from console.model.errors import QpiError, Refused
 from console.model.outcomes import Outcome, worst
 from console.model.results import Result, RuleResult
 from console.model.wording import count, segment_words
@@ -99,14 +97,8 @@ def check(
     them as if it were that time. Raises QpiError, before anything runs, for a definition or setting that is wrong.
     """
     read, (settings, warehouses) = _read(definitions), _connections(warehouse, config)
-    if blocked := [finding for finding in precheck_all(read, settings) if finding.blocks]:
-        raise Invalid(blocked)
     now = system_clock() if at is None else parse_time(str(at))
-    qpis = [qpi for qpi in read.in_sort_order() if not qpi.external and not qpi.retired]
-    if not qpis:
-        raise Refused("The definitions hold no QPI to run. Add one that is neither retired nor external.")
-    jobs = [Job(qpi, warehouses, now, read.library, records=settings, sampling=False) for qpi in qpis]
-    return Report(tuple(check_all(jobs, settings, system_clock)))
+    return Report(tuple(check_all(jobs_of(read, settings, warehouses, now), settings, system_clock)))
 
 
 def _read(given: _Given) -> Definitions:

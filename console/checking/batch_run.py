@@ -2,12 +2,27 @@
 
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
+from datetime import datetime
 
 from console.checking.check import check, result_of
 from console.checking.job import Job
+from console.checking.precheck import precheck_all
+from console.definitions.reading import Definitions
 from console.model.clock import Clock
+from console.model.errors import Invalid, Refused
 from console.model.results import Result
 from console.settings import Settings
+from console.warehouses.catalog import Warehouses
+
+
+def jobs_of(definitions: Definitions, settings: Settings, warehouses: Warehouses, at: datetime) -> list[Job]:
+    """In sort order, without the retired and the external. Any blocking finding refuses them all."""
+    if blocked := [finding for finding in precheck_all(definitions, settings) if finding.blocks]:
+        raise Invalid(blocked)
+    qpis = [qpi for qpi in definitions.in_sort_order() if not qpi.external and not qpi.retired]
+    if not qpis:
+        raise Refused("The definitions hold no QPI to run. Add one that is neither retired nor external.")
+    return [Job(qpi, warehouses, at, definitions.library, records=settings, sampling=False) for qpi in qpis]
 
 
 def check_all(jobs: Sequence[Job], settings: Settings, clock: Clock) -> list[Result]:

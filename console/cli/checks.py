@@ -25,21 +25,14 @@ _PANEL = "Definitions files"
 
 
 def _jobs(files: list[Path], settings: Settings, at: datetime) -> list["Job"]:
-    """In sort order. Any blocking finding refuses them all."""
-    from console.checking.job import Job
-    from console.checking.precheck import precheck_all
+    from console.checking.batch_run import jobs_of
     from console.definitions.reading import read_files
     from console.warehouses.catalog import Warehouses
 
-    definitions, warehouses = read_files(files), Warehouses(settings)
-    if blocked := [finding for finding in precheck_all(definitions, settings) if finding.blocks]:
-        raise Invalid(blocked)
-    qpis = [qpi for qpi in definitions.in_sort_order() if not qpi.external and not qpi.retired]
+    definitions = read_files(files)
     if left_out := [qpi.name for qpi in definitions.qpis if qpi.external or qpi.retired]:
         output.note(f"Left out as retired or external: {listed(left_out)}.")
-    if not qpis:
-        raise Refused("The files hold no QPI to run. Add one that is neither retired nor external.")
-    return [Job(qpi, warehouses, at, definitions.library, records=settings, sampling=False) for qpi in qpis]
+    return jobs_of(definitions, settings, Warehouses(settings), at)
 
 
 @commands.command(rich_help_panel=_PANEL)
