@@ -80,12 +80,12 @@ def serve(
     with listener, closing(context.store), ExitStack() as stack:
         server: uvicorn.Server = uvicorn.Server(_uvicorn_config(context, site, lambda: server.should_exit))
         _log_without_secrets(settings)
-        if worker:
-            from console.worker.worker import working
-
-            stack.enter_context(working(context))
         with _stopped_by_signals(server):
             first_page = _announce(context, site, admin)
+            if worker:
+                from console.worker.worker import working
+
+                stack.enter_context(working(context))
             if open_browser:
                 webbrowser.open(first_page)
             server.run(sockets=[listener.socket])
@@ -146,7 +146,7 @@ def _announce(context: Context, site: Site, admin: str | None) -> str:
     if site.public_url:
         lines.append(f"It listens at {replace(site, public_url=None).url}")
     if admin or not admins:
-        first_page = site.link(accounts.make_link(context, owner))
+        first_page = accounts.link_address(site.url, accounts.make_link(context, owner))
         lines.append(f"{'Sign in as' if admin else 'Set up'} the admin with this one-time link: {first_page}")
     print("\n".join([*lines, *_cautions(context.settings, site), "Press Ctrl+C to stop."]), flush=True)
     return first_page

@@ -178,5 +178,5 @@ def test_pages_and_their_websocket_refuse_other_hosts_and_sites(served):
 
 
 def test_a_port_in_use_is_refused_with_what_to_do():
-    with socket.create_server(("127.0.0.1", 0)) as taken, pytest.raises(Refused, match="in use.*--port"):
+    with socket.create_server(("127.0.0.1", 0)) as taken, pytest.raises(Refused, match=r"in use.*--port"):
         server.listen("127.0.0.1", taken.getsockname()[1])

@@ -81,6 +81,10 @@ def make_link(context: Context, actor: Actor, name: str | None = None) -> str:
     return secret
 
 
+def link_address(console_url: str, secret: str) -> str:
+    return f"{console_url}/session/link?token={secret}"
+
+
 def add_token(context: Context, actor: Actor, name: str, role: str, days: int | None = None) -> str:
     """The token itself, which cannot be shown again."""
     require(context, actor, Permission.MANAGE_ACCOUNTS)

@@ -18,7 +18,7 @@ FREE_TRIES_PER_ADDRESS = 20
 LONGEST_WAIT_SECONDS = 300
 
 _FAILURES_COUNT_FOR = timedelta(hours=1)
-_DEAD_LINK = "This link was already used, or has expired. For a new one, run: qpi users link"
+_DEAD_LINK = "This link was already used, or has expired. Ask an admin for a new one, or run: qpi users link"
 
 
 def with_password(context: Context, name: str, password: str, address: str) -> str:

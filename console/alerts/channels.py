@@ -49,9 +49,8 @@ def try_to_send(settings: Settings, name: str, uid: str, payload: Mapping[str, A
         return NotDelivered(problem(settings, name))
     try:
         alert = {"id": uid, **_redacted(settings, payload), "link": _link(settings, payload["qpi"])}
-        import_module(f"console.alerts.{_sender(channel)}").send(
-            channel, alert
-        )  # late: their libraries are slow to load
+        sender = import_module(f"console.alerts.{_sender(channel)}")  # late: their libraries are slow to load
+        sender.send(channel, alert)
     except Exception as error:  # whatever a library raises, the alert must stay in line and the log say why
         sort = type(error) if isinstance(error, NotDelivered) else NotDelivered
         words = str(error) if isinstance(error, NotDelivered) else f"It could not be sent ({type(error).__name__})."

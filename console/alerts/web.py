@@ -1,6 +1,7 @@
 """One HTTP request to a channel."""
 
 import logging
+from functools import cache
 from typing import Any
 
 import httpx
@@ -11,11 +12,14 @@ _MOST_BYTES = 1_000_000
 
 logging.getLogger("httpx").setLevel(logging.WARNING)  # it logs each address, and a webhook's address is a secret
 
+_certificates = cache(httpx.create_ssl_context)  # loading them takes longer than most requests
+
 
 def request(method: str, url: str, *, read: bool = False, **options: Any) -> bytes:
     """The answer's body, where `read` asks for it. No error quotes the address or the body: either may be secret."""
+    options |= {"timeout": ANSWER_SECONDS, "follow_redirects": False, "verify": _certificates()}
     try:
-        with httpx.stream(method, url, timeout=ANSWER_SECONDS, follow_redirects=False, **options) as response:
+        with httpx.stream(method, url, **options) as response:
             if not response.is_success:
                 raise for_status(response.status_code)
             body = b""

@@ -42,9 +42,6 @@ class Site:
     def uses_tls(self) -> bool:
         return self.url.lower().startswith("https:")
 
-    def link(self, secret: str) -> str:
-        return f"{self.url}/session/link?token={secret}"
-
     def allows_host(self, header: str) -> bool:
         """Any other name could be a stranger's, pointed at this address to read the console from their page."""
         try:

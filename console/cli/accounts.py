@@ -109,10 +109,10 @@ def make_link(
 ) -> None:
     """Print a one-time link that signs a user in, or sets up the first admin."""
     from console.actions import accounts
-    from console.api.site import Site
 
     with as_admin(config, store, warehouse) as (context, actor):
-        typer.echo(Site("127.0.0.1", port, context.settings.public_url).link(accounts.make_link(context, actor, name)))
+        url = context.settings.public_url or f"http://127.0.0.1:{port}"
+        typer.echo(accounts.link_address(url, accounts.make_link(context, actor, name)))
 
 
 @tokens.command("add")

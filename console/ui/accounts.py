@@ -1,17 +1,20 @@
 """Users and tokens, for Administration."""
 
+from typing import NoReturn
+from urllib.parse import urljoin
+
 import streamlit as st
 
 from console.actions import accounts
 from console.model.people import Role
 from console.permissions import Permission, may
 from console.store.accounts import SHORTEST_PASSWORD
-from console.ui import feedback, formats, session
+from console.ui import feedback, formats, session, sign_in
 from console.ui.tables import show_table, time_column
 from console.ui.text import literal
 from console.views import accounts as views
 
-_NEW_TOKEN = "accounts_new_token"
+_SECRET = "accounts_secret"
 _LASTS = {None: "Until it is revoked", 30: "30 days", 90: "90 days", 365: "A year"}
 _PASSWORD_HELP = f"At least {SHORTEST_PASSWORD} characters. They can change it under Account."
 _ROLE_HELP = (
@@ -26,6 +29,8 @@ def accounts_section() -> None:
         return
     _users(views.users(session.context(), session.actor()))
     _tokens(views.tokens(session.context(), session.actor()))
+    if made := st.session_state.pop(_SECRET, None):
+        _show_secret(*made)
 
 
 def _users(users: list[views.UserSummary]) -> None:
@@ -64,8 +69,6 @@ def _tokens(tokens: list[views.TokenSummary]) -> None:
             _add_token()
         if tokens and st.button("Revoke a token", icon=":material/key_off:"):
             _revoke_token([token.name for token in tokens])
-    if made := st.session_state.pop(_NEW_TOKEN, None):
-        _show_token(made)
 
 
 @st.dialog("Add a user")
@@ -73,12 +76,26 @@ def _add_user() -> None:
     with st.form("accounts_add_user", border=False):
         name = st.text_input("Name", autocomplete="off")
         role = st.radio("Role", accounts.USER_ROLES, horizontal=True, help=_ROLE_HELP)
-        password = st.text_input("Password", type="password", help=_PASSWORD_HELP)
+        password = st.text_input("Password (optional)", type="password", help=_PASSWORD_HELP)
+        st.caption("Without one, you get a link to send them, and they choose their own.")
         submitted = st.form_submit_button("Add", type="primary")
     if submitted:
         with feedback.reported():
-            accounts.add_user(session.context(), session.actor(), name, role, password)
+            accounts.add_user(session.context(), session.actor(), name, role, password or None)
+            if not password:
+                _make_link(name)
             feedback.done(f"Added {name}.")
+
+
+def _make_link(name: str) -> NoReturn:
+    context = session.context()
+    url = context.settings.public_url or urljoin(st.context.url or "", "/").rstrip("/")
+    link = accounts.link_address(url, accounts.make_link(context, session.actor(), name))
+    advice = (
+        f"This link signs {literal(name)} in once, within {accounts.LINK_HOURS} hours. A link preview would spend it."
+    )
+    st.session_state[_SECRET] = advice, f"{link}&next=/{sign_in.URL_PATH}"
+    st.rerun()
 
 
 @st.dialog("Change or remove a user")
@@ -104,6 +121,9 @@ def _role_and_password(name: str, current: Role) -> None:
         with feedback.reported():
             accounts.set_role(session.context(), session.actor(), name, other)
             feedback.done(f"{name} now has the role {other}.")
+    if st.button("Make a sign-in link", help="It works once, and needs no password."):
+        with feedback.reported():
+            _make_link(name)
     with st.expander("Set a new password"), st.form("accounts_set_password", border=False):
         password = st.text_input("New password", type="password", help=_PASSWORD_HELP)
         if st.form_submit_button("Set it, and sign them out"):
@@ -122,14 +142,15 @@ def _add_token() -> None:
     if submitted:
         days = next(days for days, words in _LASTS.items() if words == lasts)
         with feedback.reported():
-            st.session_state[_NEW_TOKEN] = accounts.add_token(session.context(), session.actor(), name, role, days)
+            token = accounts.add_token(session.context(), session.actor(), name, role, days)
+            st.session_state[_SECRET] = "Send this token as `Authorization: Bearer TOKEN`.", token
             st.rerun()
 
 
-@st.dialog("Your new token", width="medium")
-def _show_token(token: str) -> None:
-    st.markdown("Copy it now: it cannot be shown again. Send it as `Authorization: Bearer TOKEN`.")
-    st.code(token, language=None, wrap_lines=True)
+@st.dialog("Copy it now", width="medium")
+def _show_secret(advice: str, secret: str) -> None:
+    st.markdown(f"{advice} It cannot be shown again.")
+    st.code(secret, language=None, wrap_lines=True)
 
 
 @st.dialog("Revoke a token")

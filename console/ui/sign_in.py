@@ -48,6 +48,7 @@ def remember_place(url_path: str) -> None:
 
 def show() -> None:
     with st.container(horizontal_alignment="center"), st.container(width=420):
+        st.space("medium")
         if session.actor().role is not Role.ANONYMOUS:
             _account()
         elif link := st.query_params.get("setup"):
@@ -57,8 +58,7 @@ def show() -> None:
 
 
 def _sign_in() -> None:
-    st.title("Sign in")
-    st.caption("to QPI Console")
+    st.title("Sign in to QPI Console", anchor=False)
     _problem()
     destination = st.query_params.get("next") or st.session_state.get(_RETURN_TO, "/")
     fields = (
@@ -71,12 +71,12 @@ def _sign_in() -> None:
         target = escape(f"{_route('oidc')}?{urlencode({'next': destination})}")
         fields += f'<a href="{target}">Use single sign-on</a>'
     _form("password", fields)
-    st.caption("No account, or no password? Ask an admin. On the server, `qpi users link` prints a link for one.")
+    st.caption("No account, or a lost password? Ask an admin, or run `qpi users link` on the server.")
 
 
 def _set_up(link: str) -> None:
-    st.title("Set up the admin")
-    st.caption(f"Choose a name, and a password of at least {SHORTEST_PASSWORD} characters.")
+    st.title("Set up QPI Console", anchor=False)
+    st.caption(f"Choose the admin's name, and a password of at least {SHORTEST_PASSWORD} characters.")
     _problem()
     new_password = f'type="password" autocomplete="new-password" minlength="{SHORTEST_PASSWORD}"'
     _form(
@@ -91,12 +91,12 @@ def _set_up(link: str) -> None:
 
 def _account() -> None:
     context, actor = session.context(), session.actor()
-    st.title("Account")
+    st.title("Account", anchor=False)
     st.markdown(f"Signed in as {literal(actor.name)}, with the role {actor.role}.")
     st.button("Sign out", icon=":material/logout:", on_click=sign_in.sign_out, args=(context, session.cookie()))
     user = identity.signed_in_user(context, session.cookie())
     if user and not user.issuer:
-        with st.expander("Change password" if user.password_hash else "Set a password"):
+        with st.expander("Change password" if user.password_hash else "Set a password", not user.password_hash):
             _change_password(has_one=bool(user.password_hash))
 
 
@@ -113,7 +113,7 @@ def _change_password(has_one: bool) -> None:
     with feedback.reported():
         address = st.context.ip_address or "127.0.0.1"  # Streamlit gives None for loopback
         sign_in.change_password(session.context(), session.cookie(), current, new, address)
-        st.success("Password saved. Your other sign-ins have ended.")
+        feedback.done("Password saved. Your other sign-ins have ended.")
 
 
 def _problem() -> None:

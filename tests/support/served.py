@@ -81,13 +81,14 @@ def serving(folder, *flags, warehouse=None, settings="", worker=True, store=None
         except subprocess.TimeoutExpired:
             process.kill()
             process.wait()
-    assert "OUTSIDE CALL" not in (log := (folder / "serve.log").read_text()), log
+    logged = (folder / "serve.log").read_text()
+    assert "OUTSIDE CALL" not in logged, logged
 
 
 def _announced(process, log):
     """It listens before it says so, and a request waits in the socket's queue until it is ready."""
     deadline = time.monotonic() + 120
-    while not (found := re.search(r"QPI Console is at (\S+)\n", log.read_text())):
+    while not (found := re.search(r"QPI Console is at (\S+)\n.*Ctrl", log.read_text(), re.DOTALL)):
         if process.poll() is not None or time.monotonic() > deadline:
             raise RuntimeError(f"qpi serve did not start:\n{log.read_text()[-3000:]}")
         time.sleep(0.05)

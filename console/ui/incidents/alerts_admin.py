@@ -5,7 +5,7 @@ import streamlit as st
 from console.actions import alerts as actions
 from console.context import Context
 from console.model.people import Actor
-from console.model.wording import count
+from console.model.wording import count, listed
 from console.permissions import Permission, may
 from console.ui import formats, links, session
 from console.ui.feedback import done, reported
@@ -55,8 +55,9 @@ def _channel(context: Context, channel: Channel) -> None:
     ]
     waiting = f" &nbsp; :orange-badge[{channel.waiting:,} waiting]" if channel.waiting else ""
     with st.container(border=True, gap="xsmall"):
-        with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
-            st.markdown(f"**{literal(channel.name)}** &nbsp; :gray[{' · '.join(map(str, facts))}]{waiting}")
+        row = st.container(horizontal=True, horizontal_alignment="distribute", vertical_alignment="center")
+        row.markdown(f"**{literal(channel.name)}** &nbsp; :gray[{' · '.join(map(str, facts))}]{waiting}")
+        with row.container(horizontal=True, width="content", gap="xsmall"):
             retry = channel.waiting and st.button("Retry now", key=f"retry_{channel.name}")
             if channel.waiting:
                 _discard(channel)
@@ -83,7 +84,7 @@ def _discard(channel: Channel) -> None:
 
 
 def _missing(channels: list[Channel]) -> None:
-    label = f"{count(len(channels), 'name in QPIs has', 'names in QPIs have')} no channel"
+    label = f"There is no channel for {literal(listed([channel.name for channel in channels], last='or'))}"
     with st.expander(label, icon=":material/notifications_off:"):
         st.caption("Add a channel of each name, or mend the QPIs. Their alerts wait a week for it.")
         columns = {
@@ -130,7 +131,9 @@ def _delivery_log(context: Context, actor: Actor) -> None:
         "Sent": [formats.wall_clock(each.sent_at, zone) for each in found],
         "Problem": [each.error for each in found],
     }
-    times = dict.fromkeys(("Raised", "Sent"), time_column(seconds=True))
-    show_table(columns, alt="The delivery log", config=times, most_rows=10, drop_empty=True)
+    config = dict.fromkeys(("Raised", "Sent"), time_column(seconds=True))
+    config |= dict.fromkeys(("Status", "Event", "Attempts"), st.column_config.Column(width=80))
+    config["Problem"] = st.column_config.TextColumn(width="large")
+    show_table(columns, alt="The delivery log", config=config, most_rows=10, drop_empty=True)
     if len(found) == _LOG_ROWS:
         st.caption(f"These are the newest {_LOG_ROWS}.")

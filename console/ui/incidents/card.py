@@ -18,7 +18,11 @@ from console.ui.incidents import timeline
 from console.ui.links import qpi_link
 from console.ui.text import literal, literal_lines
 
-_CAUSES = {Cause.FAIL: Outcome.FAIL.label, Cause.ERROR: Outcome.ERROR.label, Cause.STALE: "⌛ Stale"}
+_CAUSES = {
+    Cause.FAIL: formats.badge(Outcome.FAIL),
+    Cause.ERROR: formats.badge(Outcome.ERROR),
+    Cause.STALE: ":gray-badge[⌛ Stale]",
+}
 _TINTS = {"critical": "red", "high": "orange"}
 _SNOOZES = {
     "For 1 hour": timedelta(hours=1),
@@ -32,7 +36,7 @@ _SNOOZES = {
 def show(context: Context, actor: Actor, incident: Incident) -> None:
     now, manages = context.clock(), may(context, actor, Permission.MANAGE_INCIDENTS)
     with st.container(border=True, key=f"incident_{incident.id}", gap="xsmall"):
-        with st.container(horizontal=True, vertical_alignment="center"):
+        with st.container(horizontal=True, horizontal_alignment="distribute", vertical_alignment="center"):
             st.markdown(f"**{qpi_link(incident.qpi)}** &nbsp; {' '.join(_badges(incident, now))}")
             buttons = st.container(horizontal=True, width="content", gap="xsmall")
         if manages and not incident.resolved_at:
@@ -51,7 +55,7 @@ def _badges(incident: Incident, now: datetime) -> list[str]:
     if incident.resolved_at:
         return [":green-badge[Resolved]"]
     shown = {
-        f":gray-badge[{_CAUSES[incident.cause]}]": True,
+        _CAUSES[incident.cause]: True,
         f":{_TINTS.get(incident.severity, 'gray')}-badge[{incident.severity.capitalize()} severity]": True,
         ":violet-badge[Flapping]": incident.flapping,
         ":blue-badge[Acknowledged]": incident.status is Status.ACKNOWLEDGED,

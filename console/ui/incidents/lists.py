@@ -38,8 +38,8 @@ def unresolved_incidents(context: Context, actor: Actor, qpi: str | None) -> Non
             icon=":material/check_circle:",
         )
         return
-    with st.container(horizontal=True, vertical_alignment="center"):
-        headline = st.container()
+    with st.container(horizontal=True, horizontal_alignment="distribute", vertical_alignment="center"):
+        headline = st.container(width="content")
         found = _of_chosen_owners(found)
         headline.markdown(_headline(found, context.clock()))
     _cards(context, actor, found, "unresolved")

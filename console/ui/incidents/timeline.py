@@ -28,7 +28,7 @@ _PROGRESS = {Progress.SENT: "sent to", Progress.WAITING: "waiting for", Progress
 def show(context: Context, actor: Actor, incident: Incident) -> None:
     entries = timeline(context, actor, incident.id, _MOST)
     alerts = incident_alerts(context, actor, incident.id, _MOST)
-    lines = [(entry.time, _entry(entry)) for entry in entries]
+    lines = [(entry.time, _entry(entry, incident)) for entry in entries]
     lines += [(alert.created_at, _alert(alert)) for alert in reversed(alerts)]
     lines.sort(key=lambda line: line[0])
     if _MOST in (len(entries), len(alerts)):
@@ -40,9 +40,10 @@ def show(context: Context, actor: Actor, incident: Incident) -> None:
         st.caption("It has been flapping, so the notice of recovery waits until it stays well.")
 
 
-def _entry(entry: Entry) -> str:
+def _entry(entry: Entry, incident: Incident) -> str:
+    text = "" if entry.text == incident.summary else entry.text  # the card says that already
     by = f" by {literal(entry.actor)}" if entry.actor else ""
-    return f"**{_STEPS[entry.step]}**{by}{': ' if entry.text else ''}{literal(entry.text)}"
+    return f"**{_STEPS[entry.step]}**{by}{': ' if text else ''}{literal(text)}"
 
 
 def _alert(alert: Delivery) -> str:
