@@ -122,7 +122,11 @@ def _without_run(connection: Connection, ticket: Ticket, now: datetime) -> Resul
     if not last or not last.run_time:
         qpi = stored.definition
         return Result(qpi.name, qpi.type, qpi.description, Outcome.ERROR, error="No result has been posted for it yet.")
-    if stored.stale_at and stored.stale_at <= now and last.outcome is not Outcome.FAIL:
-        too_old = f"Its last result was posted for {iso(last.run_time)}, which is too long ago to rely on."
-        return replace(last, outcome=Outcome.ERROR, stale=True, error=too_old)
-    return last
+    changed = connection.scalar(select(results.newest(tables.runs.c.check_digest, stored.id))) != stored.check_digest
+    if not changed and not (stored.stale_at and stored.stale_at <= now):
+        return last
+    if last.outcome is Outcome.FAIL:
+        return replace(last, stale=True)
+    why = "before the check was changed" if changed else "which is too long ago to rely on"
+    error = f"Its last result was posted for {iso(last.run_time)}, {why}. Post a new one."
+    return replace(last, outcome=Outcome.ERROR, stale=True, error=error)

@@ -1,6 +1,7 @@
 """An admin's say in what a QPI remembers: its marker, its known bad rows and its baseline."""
 
 from collections import Counter
+from contextlib import suppress
 from datetime import date, datetime
 
 from sqlalchemy import Connection, Table, select
@@ -13,6 +14,7 @@ from console.model.errors import AlreadyRunning, Conflict, NotFound, Refused
 from console.model.outcomes import State
 from console.model.people import Actor
 from console.permissions import Permission, require
+from console.rules.literals import finite_decimal
 from console.store import audit, memory, qpis, runs
 from console.store.memory import MarkKind
 from console.store.qpis import StoredQpi
@@ -36,7 +38,17 @@ def reset_marker(context: Context, actor: Actor, name: str, to: str | None = Non
     require(context, actor, Permission.OPERATE, qpi=name)
     with context.store.write() as connection:
         stored, value, _ = _marker(connection, name)
+        if to and not _is_number_or_time(to):
+            raise Refused(f"{to[:200]!r} cannot be a marker. Give a number, or a time such as 2026-03-29T04:00:00.")
         _move_marker(connection, actor, stored, "reset marker", value, to or None, context.clock())
+
+
+def _is_number_or_time(text: str) -> bool:
+    for parse in (finite_decimal, datetime.fromisoformat):
+        with suppress(ValueError):
+            parse(text)
+            return True
+    return False
 
 
 def _marker(connection: Connection, name: str) -> tuple[StoredQpi, str | None, str | None]:

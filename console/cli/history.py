@@ -127,7 +127,7 @@ def bad_records(
         output.print_table(list(map(output.plain, sample.rows[0])) if sample.rows else (), cells, "No rows were kept.")
         typer.echo("\n".join(map(output.plain, ["", *sample.sql.splitlines(), ""])))
     if not samples:
-        output.note("That run kept no bad rows. Only row rules that fail keep any.")
+        output.note("There are no bad rows to show. A run keeps some for each row rule that fails.")
 
 
 def _most(limit: int | None, as_json: bool) -> int | None:

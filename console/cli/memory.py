@@ -58,11 +58,14 @@ def marker(
 ) -> None:
     """Show an incremental QPI's marker, or move it."""
     from console.actions.memory import release_marker, reset_marker
+    from console.views.definitions import definition
     from console.views.memory import remembered
 
     if release and (reset or to is not None):
         raise Refused("Give either --release, or --reset or --to.")
     with as_admin(config, store, warehouse) as (context, actor):
+        if "incremental" not in definition(context, actor, name).data:
+            raise Refused(f"{name} is not incremental, so it has no marker.")
         if release:
             release_marker(context, actor, name)
         elif reset or to is not None:

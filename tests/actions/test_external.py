@@ -56,3 +56,12 @@ def test_a_gate_takes_the_posted_result_only_while_it_is_fresh(sqlite_context):
     sqlite_context.clock.advance(hours=25)
     assert run(sqlite_context, "scan").outcome == "error"
     assert len(recorded(sqlite_context)) == 1
+
+
+def test_a_gate_does_not_pass_on_a_result_that_was_judged_by_earlier_limits(sqlite_context):
+    define(sqlite_context, {**SCAN, "pass": {"at_least": 90}})
+    post(sqlite_context, score=93)
+    define(sqlite_context, {**SCAN, "pass": {"at_least": 90}, "description": "the same check"})
+    assert run(sqlite_context, "scan").outcome == "pass"
+    define(sqlite_context, {**SCAN, **LIMITS})
+    assert "before the check was changed" in run(sqlite_context, "scan").error

@@ -73,6 +73,8 @@ def test_an_admin_releases_and_resets_a_marker_and_another_column_drops_it(conte
     load(context, "INSERT INTO t VALUES (3, 1)")
     assert memory.release_marker(context, ADMIN, "q") == "2"
     assert run(context, "q").rules[0].total_rows == 1
+    with pytest.raises(Refused, match="cannot be a marker"):
+        memory.reset_marker(context, ADMIN, "q", to="yesterday")
     memory.reset_marker(context, ADMIN, "q", to="1")
     assert run(context, "q").rules[0].total_rows == 2
     define(context, {**INCREMENTAL, "description": "the same rows"})
