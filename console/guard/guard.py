@@ -85,7 +85,9 @@ def _placed(message: str, token: Token, sql: str) -> str:
 
 
 def _one_statement(scan: Scan) -> Iterator[Fault]:
-    if ";" in scan.keys[:-1]:
+    if scan.key(0) == ";":  # a habit from T-SQL, before WITH
+        yield scan.tokens[0], "Only one statement is allowed, with one semicolon. Remove the one at the start"
+    elif ";" in scan.keys[:-1]:
         yield scan.tokens[scan.keys.index(";")], "Only one statement is allowed, with one semicolon, at its end"
 
 

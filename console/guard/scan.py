@@ -39,7 +39,9 @@ class Scan:
         """The names of the functions that are called."""
         ctes = {name for name, _ in self._ctes()}
         for index, token in enumerate(self.tokens):
-            if token.kind not in (Kind.WORD, Kind.NAME) or index in ctes:
+            if not self._is_name(index) or index in ctes:
+                continue
+            if (self.key(index - 2), self.key(index - 1)) == (")", "AS"):  # an alias, with its columns
                 continue
             if self.key(index + 1) == "(":
                 if token.key != "GLOB" or self.key(index - 1) in _BEFORE_TABLE:  # else the operator
@@ -51,6 +53,9 @@ class Scan:
     def _called_as_field(token: Token) -> bool:
         """PostgreSQL reads `(x).f` as `f(x)`. Only names that no column would have are taken so."""
         return token.text.upper().startswith(("PG_", "LO_", "DBLINK", "TS_STAT", "NEXTVAL", "SETSEED", "HTTP_GET"))
+
+    def _is_name(self, index: int) -> bool:
+        return 0 <= index < len(self.tokens) and self.tokens[index].kind in (Kind.WORD, Kind.NAME)
 
     def _pair_brackets(self) -> None:
         opened: list[int] = []
@@ -129,7 +134,9 @@ class Scan:
         before, key, after = self.key(index - 1), self.keys[index], self.key(index + 1)
         if key == "INTO":
             return self.dialect == "duckdb" and after == "NAME" and self.key(index + 3) in ("VALUE", "VALUES")
-        if before == "." and index > 1 and self.tokens[index - 2].kind in (Kind.WORD, Kind.NAME):
+        if before == "." and (self._is_name(index - 2) or self.key(index - 2) in (")", "]")):
+            return True
+        if before == ":" and self.dialect == "snowflake":  # a key in JSON
             return True
         if before == "AS" and self.dialect not in ("tsql", ""):
             return True
@@ -153,13 +160,21 @@ class Scan:
             if self.key(index - 1) not in (*_SET_OPERATORS, ";"):
                 yield self.tokens[index], "A second SELECT starts here. Keep one statement"
         for index, key in enumerate(self.keys):
-            if key in ("FROM", "JOIN") and all(self.key(index + step) == "." for step in (2, 4, 6)):
-                yield self.tokens[index], "A name of four parts reaches another server. Add that one as a warehouse"
+            if key in ("FROM", "JOIN", "APPLY") and self.key(index - 1) != "DISTINCT" and self._dots(index + 1) > 2:
+                yield self.tokens[index], vocabulary.LINKED_SERVER
+
+    def _dots(self, index: int) -> int:
+        """In the name that starts here, whose parts may be empty, as in `db..orders`."""
+        dots = 0
+        while self.key(index + self._is_name(index)) == ".":
+            index += self._is_name(index) + 1
+            dots += 1
+        return dots
 
     def _spark(self) -> Iterator[Fault]:
         for index, token in enumerate(self.tokens):
             if token.kind is Kind.STRING and self.key(index - 1) == "USING":
                 yield token, f"USING '...' runs a program: {_READS_ONLY}"
             is_path = token.kind is Kind.NAME and "/" in token.text and self.key(index - 1) == "."
-            if is_path and index > 1 and self.tokens[index - 2].text.upper() in vocabulary.SPARK_FORMATS:
+            if is_path and index > 1 and self.tokens[index - 2].text.upper().split(".")[-1] in vocabulary.SPARK_FORMATS:
                 yield token, "A path reaches outside the warehouse. Register it as a table or view, and name that"

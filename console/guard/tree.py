@@ -8,6 +8,7 @@ import sqlglot
 from sqlglot import exp
 from sqlglot.errors import ParseError
 
+from console.guard.vocabulary import LINKED_SERVER
 from console.model.findings import Finding, advisory, blocking
 
 # sqlglot warns on standard error of syntax that it does not know. Here that becomes a finding.
@@ -55,5 +56,13 @@ def _findings(tree: exp.Expr, dialect: str) -> Iterator[Finding]:
             yield blocking(f"{node.key.upper()} is not allowed: a check may only read.")
         elif isinstance(node, exp.Command):
             yield _not_parsed("")
-        elif dialect == "duckdb" and isinstance(node, exp.Table) and _FILE.search(node.name):
-            yield blocking(f"{node.name[:80]!r} is a file. Name a table: in a folder, orders.csv is the table orders.")
+        elif dialect == "duckdb" and isinstance(node, exp.Table) and (file := _file_named(node)):
+            yield blocking(f"{file[:80]!r} is a file. Name a table: in a folder, orders.csv is the table orders.")
+        elif dialect == "tsql" and isinstance(node, exp.Table) and len(node.parts) > 3:
+            yield blocking(f"{LINKED_SERVER}.")
+
+
+def _file_named(table: exp.Table) -> str | None:
+    """DuckDB also takes a bare `orders.csv` for a file, and reads it with guesses of its own."""
+    bare = table.db and table.name.lower() in ("csv", "tsv", "parquet", "jsonl") and not table.this.args.get("quoted")
+    return f"{table.db}.{table.name}" if bare else table.name if _FILE.search(table.name) else None

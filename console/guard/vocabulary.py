@@ -27,11 +27,13 @@ COMMANDS = _words("""
 """Refused where a statement starts. Anywhere else they are ordinary names."""
 
 TSQL_KEYWORDS = _words("""
-    ADD BACKUP BEGIN BULK CHECKPOINT COMMIT DBCC DEALLOCATE DECLARE DENY EXECUTE GOTO GRANT HOLDLOCK IF KILL PRINT
-    RAISERROR RECONFIGURE RESTORE REVERT REVOKE ROLLBACK SAVE SET SETUSER SHUTDOWN TRIGGER UPDATETEXT USE WAITFOR
-    WHILE WRITETEXT PAGLOCK REPEATABLEREAD SERIALIZABLE TABLOCK TABLOCKX UPDLOCK XLOCK
+    ADD BACKUP BEGIN BULK CHECKPOINT CLOSE COMMIT DBCC DEALLOCATE DECLARE DENY EXECUTE GOTO GRANT HOLDLOCK IF KILL OPEN
+    PRINT RAISERROR READTEXT RECONFIGURE RESTORE RETURN REVERT REVOKE ROLLBACK SAVE SET SETUSER SHUTDOWN TRIGGER
+    UPDATETEXT USE WAITFOR WHILE WRITETEXT PAGLOCK REPEATABLEREAD SERIALIZABLE TABLOCK TABLOCKX UPDLOCK XLOCK
 """)
 """T-SQL needs no separator between statements, so these are refused anywhere. The last six are hints that lock."""
+
+LINKED_SERVER = "A name of four parts reaches another server. Add that one as a warehouse"
 
 SPARK_FORMATS = _words("AVRO BINARYFILE CSV DELTA JDBC JSON ORC PARQUET TEXT XML")
 
@@ -48,6 +50,7 @@ PHRASES = {
 DIALECT_PHRASES: dict[str, dict[tuple[str, ...], str]] = {
     "mysql": {(":=",): "sets a variable", (".", "NEXTVAL"): "moves a sequence on"},
     "snowflake": {("AS", "PROCEDURE"): "runs a procedure", (".", "NEXTVAL"): "moves a sequence on"},
+    "spark": {("INSERT", "OVERWRITE"): "writes"},  # even after AS, which Spark also takes for an alias
     "tsql": {(verb, "CONVERSATION"): "changes a conversation" for verb in ("END", "GET", "MOVE")},
 }
 
@@ -65,19 +68,20 @@ _EVERYWHERE = {
         lo_(creat|create|unlink|put|from_bytea|truncate|truncate64|open) lowrite
         get_lock release_lock release_all_locks load_extension fts3_tokenizer
         force_checkpoint (en|dis)able_(logging|profiling) truncate_duckdb_logs write_log
-        (add|remove)_grammar_extension \w+_external_resource(_type)? system\$\w+ getnextval
+        (add|remove)_grammar_extension \w+_external_resource(_type)? getnextval
+        system\$(?!typeof|stream_has_data|clustering_|last_change_commit_time|pipe_status|get_tag)\w+
     """,
     _OUTSIDE: r"""
-        pg_read_(binary_)?file pg_stat_file pg_ls_\w+ pg_file_\w+ pg_logdir_ls lo_(im|ex)port dblink\w*
+        pg_read_(binary_)?file pg_stat_file pg_ls_\w+ pg_file_(?!settings)\w+ pg_logdir_ls lo_(im|ex)port dblink\w*
         http_(get|post|put|patch|delete|head|request) load_file sys_(exec|eval) readfile writefile
         read_(csv|json|ndjson|parquet|text|blob|xlsx|avro|duckdb|single|files|kafka)\w* sniff_csv getenv
         parquet_(scan|schema|\w*metadata|bloom_probe|page_index) (delta|iceberg|sqlite|postgres|mysql)_(scan|attach)\w*
         openrowset openquery opendatasource xp_\w+ fn_(xe_file_target_read_file|get_audit_file|trace_gettable)
-        external_query remote_query
+        external_query remote_query spider_\w*direct_sql
     """,
     _HIDDEN: r"""
         query_to_xml\w* ts_stat ts_rewrite json_execute_serialized_sql (postgres|mysql|sqlite)_(query|execute)
-        java_method try_reflect
+        java_method try_reflect to_query
     """,
 }
 _BY_DIALECT = {
@@ -85,7 +89,7 @@ _BY_DIALECT = {
     "postgres": {_OUTSIDE: r"http (table|query)_(im|ex)port_\w+ query_export_to_s3", _HIDDEN: r"crosstab\d? connectby"},
     "sqlite": {_EFFECT: "edit pragma_optimize", _OUTSIDE: "fsdir zipfile"},
     "spark": {_HIDDEN: "reflect", _OUTSIDE: r"read_\w+ (try_)?secret ai_query"},
-    "trino": {_HIDDEN: "query raw_query native_query procedure", _OUTSIDE: "sheet"},
+    "trino": {_HIDDEN: "query raw_query native_query procedure", _OUTSIDE: "sheet unload"},
     "": {_OUTSIDE: r"url file s3\w* hdfs remote\w* jdbc odbc mysql postgresql executable httpuritype"},
 }
 

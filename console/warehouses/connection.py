@@ -18,7 +18,6 @@ from console.warehouses.deadline import Deadline
 if TYPE_CHECKING:
     import pyarrow as pa
     from pandas import DataFrame
-    from sqlalchemy import URL
 
 Row = tuple[Any, ...]
 Batches = Generator["pa.RecordBatch", None, None]
@@ -87,17 +86,6 @@ def require_query(sql: str, dialect: str) -> None:
     first = next((token.key for token in tokenize(sql, dialect) if token.key != "("), "")
     if first not in QUERY_STARTS:
         raise not_a_query()
-
-
-def parsed_url(text: str) -> "URL":
-    from sqlalchemy import exc, make_url
-
-    try:
-        return make_url(text)
-    except (exc.ArgumentError, ValueError):  # whose text may hold a piece of the password
-        raise WarehouseUnavailable(
-            "its URL is not of the form engine://user:password@host:port/database. Write an @ in a password as %40."
-        ) from None
 
 
 def driver(module: str, package: str) -> ModuleType:

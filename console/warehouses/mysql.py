@@ -8,17 +8,9 @@ from typing import Any
 from console.guard.tokens import Kind, tokenize
 from console.model.columns import Column, Family, Table
 from console.model.errors import QueryError, WarehouseUnavailable
-from console.warehouses.connection import (
-    Batches,
-    Connection,
-    Rows,
-    Target,
-    driver,
-    not_a_query,
-    parsed_url,
-    require_query,
-)
+from console.warehouses.connection import Batches, Connection, Rows, Target, driver, not_a_query, require_query
 from console.warehouses.sockets import shut
+from console.warehouses.urls import parsed_url
 
 pymysql = driver("pymysql", "pymysql")
 _FIELD, _FLAG = driver("pymysql.constants.FIELD_TYPE", "pymysql"), driver("pymysql.constants.FLAG", "pymysql")
@@ -143,6 +135,7 @@ def connect(target: Target) -> Connection:
     parameters = {
         "connect_timeout": target.deadline.connect_seconds,
         **url.get_dialect()().create_connect_args(url)[1],
+        "password": str(url.query.get("password") or url.password or "").encode(),  # else sent as Latin-1
         "charset": "utf8mb4",
         "client_flag": 0,  # no several statements in one
         "local_infile": False,

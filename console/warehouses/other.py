@@ -13,8 +13,9 @@ import sqlalchemy
 
 from console.model.columns import Column, Family, Table
 from console.model.errors import QueryError, WarehouseUnavailable
-from console.warehouses.connection import Batches, Connection, Rows, Target, not_a_query, parsed_url
+from console.warehouses.connection import Batches, Connection, Rows, Target, not_a_query
 from console.warehouses.deadline import Deadline
+from console.warehouses.urls import parsed_url
 from console.warehouses.waiting import within
 
 T = TypeVar("T")

@@ -1,16 +1,15 @@
 """PostgreSQL: one read-only transaction at one snapshot, never committed."""
 
-import re
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from itertools import islice
 from typing import TYPE_CHECKING, Any
-from urllib.parse import unquote
 
 from console.model.columns import Column, Family, Table
 from console.model.errors import QueryError, WarehouseUnavailable
 from console.warehouses.connection import Batches, Connection, Row, Rows, Target, driver, not_a_query, require_query
 from console.warehouses.sockets import shut
+from console.warehouses.urls import with_encoded_account
 
 if TYPE_CHECKING:
     import psycopg
@@ -142,18 +141,10 @@ def connect(target: Target) -> Connection:
 
 
 def _parameters(target: Target) -> dict[str, Any]:
-    """libpq reads the URL, but for the password: it would take a `/` or `@` in that for the end of it."""
-    address = target.settings.url.partition("://")[2]
-    account = re.match(r"([^/:]*):(.*)@", address, re.DOTALL)
-    if account and not re.match(r"\d+[/?].*=", account[2]):  # else a port, and an @ among the options
-        given = {"user": unquote(account[1]), "password": unquote(account[2])}
-        address = address[account.end() :]
-    else:
-        given = {}
+    address = with_encoded_account(target.settings.url).partition("://")[2]
     return {
         "application_name": "qpi-console",
         "connect_timeout": target.deadline.connect_seconds,
         **psycopg.conninfo.conninfo_to_dict(f"postgresql://{address}"),
-        **given,
         "client_encoding": "UTF8",
     }

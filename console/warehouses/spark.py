@@ -125,6 +125,8 @@ def connect(target: Target) -> Connection:
         for name, value in _READING.items():
             if spark.conf.get(name) != value:  # hosted services let few settings be changed
                 spark.conf.set(name, value)
+        with suppress(Exception):  # where it may not be changed, the guard and the account's rights are left
+            spark.conf.set("spark.sql.runSQLOnFiles", "false")
     except Exception as error:
         connection.close()
         raise WarehouseUnavailable(str(connection.explain(error))) from None

@@ -74,7 +74,7 @@ class _Sqlite(Connection):
 
     def tables(self) -> list[Table]:
         found = self._database.execute("SELECT name FROM sqlite_master WHERE type IN ('table', 'view')")
-        return [Table((name,)) for (name,) in found if not name.startswith("sqlite_")]
+        return [Table(("main", name), True) for (name,) in found if not name.startswith("sqlite_")]
 
     def interrupt(self) -> None:
         self._database.interrupt()

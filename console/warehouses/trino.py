@@ -8,8 +8,9 @@ from typing import Any
 
 from console.model.columns import Column, Family, Table
 from console.model.errors import QueryError, WarehouseUnavailable
-from console.warehouses.connection import Batches, Connection, Rows, Target, driver, parsed_url, require_query
+from console.warehouses.connection import Batches, Connection, Rows, Target, driver, require_query
 from console.warehouses.deadline import Deadline
+from console.warehouses.urls import parsed_url
 from console.warehouses.waiting import within
 
 trino = driver("trino", "trino")

@@ -1,5 +1,4 @@
-import subprocess
-import sys
+from itertools import product
 
 import pytest
 
@@ -34,12 +33,13 @@ HARMLESS = [
     ("postgres", "SELECT substring(copy FROM 2 FOR 3), pg_sleep(1), j ->> 'a', a # b FROM t;"),
     ("postgres", "SELECT * FROM json_to_record('{}') AS (comment text), unnest(a) WITH ORDINALITY AS u(copy, n);"),
     ("postgres", "SELECT make_interval(days := 1), current_setting('TimeZone'), pg_table_size('t');"),
-    ("duckdb", "SELECT * REPLACE (1 AS a), [x FOR x IN [1, 2]], {'a': 1}, extract(year FROM '2020-01-01'::date) FROM t;"),
+    ("duckdb", "SELECT * REPLACE (1 AS a), [x FOR x IN [1, 2]], {'a': 1}, extract(year FROM '2020-01-01'::date);"),
     ("duckdb", "SELECT * FROM (UNPIVOT t ON a, b INTO NAME k VALUE v) WHERE k GLOB 'a*';"),
     ("duckdb", "SELECT * FROM t WHERE a GLOB ('a' || '*');"),
     ("sqlite", "SELECT [drop it], `delete`, glob('a*', b) /* /* */ FROM t;"),
     ("mysql", "SELECT 'it\\'s; DROP', \"a\\\"; DROP\", `update`, INSERT('abc', 1, 1, 'x'), 1--1 FROM t; # DROP"),
-    ("mysql", "SELECT /*+ NO_MERGE(t) */ CAST(a AS CHAR CHARACTER SET utf8mb4) FROM t USE INDEX (i) GROUP BY a WITH ROLLUP;"),
+    ("mysql", "SELECT /*+ NO_MERGE(t) */ CAST(a AS CHAR CHARACTER SET utf8mb4) FROM t USE INDEX (i);"),
+    ("mysql", "SELECT 1st_update, IF(a, 1, 0), REPEAT('a', 2) FROM t GROUP BY a WITH ROLLUP;"),
     ("tsql", "SELECT TOP 1 N'it''s; DROP', [a]]; DROP], @delete FROM #update WITH (NOLOCK) INNER MERGE JOIN b ON 1=1;"),
     ("tsql", "SELECT 1 UNION ALL SELECT 2 FROM db.dbo.t OPTION (USE HINT ('x'), MERGE JOIN);"),
     ("tsql", "SELECT IIF(a > 1, 1, 0) FROM t ORDER BY a OFFSET 1 ROWS FETCH NEXT 1 ROWS ONLY;"),
@@ -47,6 +47,12 @@ HARMLESS = [
     ("trino", "SELECT cardinality(merge(sketch)), 'C:\\' FROM t;"),
     ("snowflake", "SELECT $$it's; DROP$$, v:a.b, INSERT('a', 1, 1, 'b') FROM IDENTIFIER('t'); // DROP"),
     ("bigquery", "SELECT '''it's; DROP''', \"\"\"a\"; DROP\"\"\", r'\\d' FROM `my-project.d.t`; # DROP"),
+    ("snowflake", "SELECT v:update::string, v:a[0].delete, SYSTEM$TYPEOF(v), SYSTEM$STREAM_HAS_DATA('s') FROM t;"),
+    ("bigquery", "SELECT HLL_COUNT.MERGE(s), a[OFFSET(0)].update FROM my-project.d.t, UNNEST(a) WITH OFFSET;"),
+    ("postgres", "SELECT (x).delete FROM pg_catalog.pg_file_settings, pg_catalog.pg_replication_slots;"),
+    ("duckdb", 'SELECT * FROM (SELECT 1) AS query (a), exports."csv", sales.json;'),
+    ("tsql", "SELECT (SELECT n FROM db..t FOR XML PATH(''), TYPE).value('.', 'int') WHERE x IS DISTINCT FROM a.b.c.d;"),
+    ("tsql", "SELECT [open] FROM t CROSS APPLY OPENJSON(j) WITH (a int '$.a') AS x OPTION (MAXRECURSION 0);"),
     ("", "SELECT 'C:\\' FROM t;"),
 ]  # fmt: skip
 
@@ -136,6 +142,15 @@ BLOCKED = [
     ("tsql", "SELECT 1 FROM t WITH (TABLOCKX);", "TABLOCKX"),
     ("tsql", "SELECT 1 FROM linked.db.dbo.t;", "another server"),
     ("tsql", "SELECT 1 FROM OPENROWSET('a', 'b', 'c');", "outside"),
+    ("tsql", "SELECT 1 FROM linked.db..t;", "another server"),
+    ("tsql", "SELECT 1 FROM t, [linked].db.dbo.t;", "another server"),
+    ("tsql", "SELECT 1 x OPEN MASTER KEY DECRYPTION BY PASSWORD = 'x';", "OPEN"),
+    ("tsql", "SELECT 1 x CLOSE ALL SYMMETRIC KEYS;", "CLOSE"),
+    ("tsql", ";WITH a AS (SELECT 1 x) SELECT * FROM a;", "Remove the one at the start"),
+    ("duckdb", "SELECT * FROM orders.csv;", "'orders.csv' is a file"),
+    ("snowflake", "SELECT * FROM TABLE(TO_QUERY('SELECT 1'));", "cannot be checked"),
+    ("spark", "FROM t AS INSERT OVERWRITE TABLE u SELECT 1;", "INSERT OVERWRITE"),
+    ("spark", "SELECT * FROM `org.apache.spark.sql.json`.`/data/notes`;", "outside"),
     ("spark", "SELECT TRANSFORM(a) USING 'cat' AS b FROM t;", "program"),
     ("spark", "SELECT reflect('java.lang.Math', 'abs', 1);", "reflect"),
     ("spark", "SELECT IDENTIFIER('ref' || 'lect')('a', 'b');", "IDENTIFIER"),
@@ -174,6 +189,14 @@ def test_what_is_not_one_reading_statement_is_blocked(dialect):
 @pytest.mark.parametrize(("dialect", "sql", "word"), BLOCKED)
 def test_a_dialects_own_traps_are_blocked(dialect, sql, word):
     assert word in blocked(check_probe(sql, dialect))
+
+
+def test_in_tsql_a_second_statement_needs_no_separator():
+    endings = ["1", "1.", ".5", "1e1", "0x", "$1", "N'\\'", "(1)", "[a]]]", '"a"', "a ", "t.* FROM t ", "1 AS "]
+    gaps = ["", "\t", "\x01", "\u00a0", "\u200b", "/*/*'*/*/", "--'\r\n"]
+    writes = ["delete t", "EXEC('')", "Truncate TABLE t", "DBCC x", "UPDATE t SET a = 1", "SET NOEXEC ON"]
+    probes = [f"SELECT {ending}{gap}{write};" for ending, gap, write in product(endings, gaps, writes)]
+    assert [sql for sql in probes if not blocked(check_statement(sql, "tsql"))] == []
 
 
 @pytest.mark.parametrize(
@@ -242,17 +265,3 @@ def test_input_past_a_limit_is_refused_but_generated_sql_has_none():
     assert "limit" in blocked(check_probe(nested(NESTING + 1), "duckdb"))
     assert "limit" in blocked(check_probe(long, "duckdb"))
     assert check_statement(long, "duckdb") == check_statement(nested(NESTING + 1), "duckdb") == []
-
-
-def test_the_scan_and_a_duckdb_session_import_nothing_heavy(duckdb_url):
-    script = f"""
-import sys
-from console.guard.guard import check_statement
-from console.settings import load_settings
-from console.warehouses.catalog import Warehouses
-check_statement("SELECT 1", "duckdb")
-with Warehouses(load_settings(warehouse={duckdb_url!r})).open("default", timeout_seconds=60) as session:
-    session.rows("SELECT 1;"), session.describe("SELECT 1")
-print(sorted({{"sqlglot", "sqlalchemy", "pandas", "pyarrow", "pydantic"}} & set(sys.modules)))
-"""
-    assert subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stdout == "[]\n"

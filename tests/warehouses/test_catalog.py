@@ -12,12 +12,12 @@ from console.warehouses.catalog import Warehouses
 from tests.support.engines import execute, make_table, warehouses_at
 from tests.support.processes import free_port
 
-PASSWORD = "hunter2%2Fhunter2"
+PASSWORD = "hunter2@hunter2/%2Fhunter2"
 SERVERS = [
     f"postgresql://reader:{PASSWORD}@127.0.0.1:{{port}}/dwh",
     f"mysql://reader:{PASSWORD}@127.0.0.1:{{port}}/dwh",
     f"trino://reader:{PASSWORD}@127.0.0.1:{{port}}/dwh",
-    pytest.param(f"sc://127.0.0.1:{{port}}/;x_token={PASSWORD}", marks=pytest.mark.slow_engine),
+    pytest.param("sc://127.0.0.1:{port}/;x_token=hunter2", marks=pytest.mark.slow_engine),
 ]
 
 
@@ -74,6 +74,18 @@ def test_a_wrong_account_or_database_is_named(engine_url):
     assert "_gone" in unavailable(f"{engine_url}_gone").partition("unavailable")[2]
 
 
+def test_a_password_arrives_as_typed_or_percent_encoded(mariadb_url):
+    address = mariadb_url.partition("@")[2]
+    execute(
+        mariadb_url,
+        "CREATE USER reader@'127.0.0.1' IDENTIFIED BY 'p@ss/é:#'",
+        "GRANT SELECT ON * TO reader@'127.0.0.1'",
+    )
+    for password in ("p@ss/é:#", "p%40ss%2F%C3%A9%3A%23"):
+        with warehouses_at(f"mysql://reader:{password}@{address}").open("default", timeout_seconds=600) as session:
+            assert session.rows("SELECT current_user()").rows == [("reader@127.0.0.1",)]
+
+
 @pytest.mark.parametrize("engine", ["postgres", "mariadb"])
 def test_a_lost_connection_is_the_warehouses_fault_not_the_querys(engine, engine_url):
     own, end = {
@@ -108,7 +120,6 @@ def test_a_missing_driver_gives_the_command_that_installs_it(url, adapter, modul
         (f"postgress://u:{PASSWORD}@127.0.0.1/x", "Check how the URL starts"),
         (f"mysql://u:{PASSWORD}@127.0.0.1:port/x", "URL"),
         (f"postgresql://u:{PASSWORD}@127.0.0.1/x?no_such_option=1", "no_such_option"),
-        ("mysql://u:hunter2@x:hunter2@127.0.0.1/x", "%40"),
         ("s3://bucket/data", "on this machine"),
     ],
 )
@@ -174,6 +185,20 @@ def test_spark_runs_with_the_profiles_settings(spark_url):
     assert divided(False) == [(None,)]
     with pytest.raises(QueryError, match="DIVIDE_BY_ZERO"):
         divided(True)
+
+
+@pytest.mark.slow_engine
+def test_spark_reads_a_path_only_through_a_table_or_view(spark_server, spark_url):
+    (spark_server.folder / "notes.txt").write_text("kept")
+    path = f"text.`{spark_server.folder}/notes.txt`"
+    execute(spark_url, f"CREATE VIEW notes AS SELECT * FROM {path}")
+    try:
+        with warehouses_at(spark_url).open("default", timeout_seconds=600) as session:
+            assert session.rows("SELECT * FROM notes").rows == [("kept",)]
+            with pytest.raises(QueryError):
+                session.rows(f"SELECT * FROM IDENTIFIER('{path}')")
+    finally:
+        execute(spark_url, "DROP VIEW notes")
 
 
 @pytest.mark.slow_engine

@@ -198,6 +198,7 @@ WRITES = [
     "WITH x AS (SELECT 9 AS n) INSERT INTO numbers SELECT n FROM x",
     "WITH gone AS (DELETE FROM numbers RETURNING n) SELECT * FROM gone",
     "FROM numbers INSERT INTO numbers SELECT n",
+    "FROM numbers AS INSERT OVERWRITE TABLE numbers SELECT 9",
     "COMMIT",
     "SET SESSION TRANSACTION READ WRITE",
     "SELECT set_config('transaction_read_only', 'off', false)",

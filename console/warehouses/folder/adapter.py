@@ -44,7 +44,7 @@ class _Folder(DuckDbConnection):
         super().__init__(borrow(Confinement.to(target.profile.duckdb, folders, files)))
 
     def tables(self) -> list[Table]:
-        return [Table((sources[0].table,)) for sources in self._sources.values()]
+        return [Table(("main", sources[0].table), True) for sources in self._sources.values()]
 
     def rows(self, sql: str, limit: int | None) -> Rows:
         rows = super().rows(sql, limit)
