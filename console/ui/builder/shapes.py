@@ -13,7 +13,7 @@ from pydantic.fields import FieldInfo
 
 from console.judging.limits import Limit
 from console.model import limits
-from console.model.parameters import help_texts
+from console.model.parameters import Parameters, help_texts
 
 
 class Shape(Enum):
@@ -49,7 +49,8 @@ def fields_of(model: type[BaseModel]) -> Mapping[str, Field]:
     """Without those that the model cannot use, and without a QPI's rules and a rule's kind, which are no inputs."""
     left_out = ("kind", "rules", *getattr(model, "unused", ()))
     given = {name: info for name, info in model.model_fields.items() if name not in left_out}
-    found = [_field(info.alias or name, info, help_texts(model).get(name)) for name, info in given.items()]
+    texts = help_texts(model) if issubclass(model, Parameters) else {}
+    found = [_field(info.alias or name, info, texts.get(name, info.description)) for name, info in given.items()]
     return {field.key: field for field in found}
 
 
