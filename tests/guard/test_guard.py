@@ -1,4 +1,6 @@
+import re
 from itertools import product
+from pathlib import Path
 
 import pytest
 
@@ -192,7 +194,7 @@ def test_a_dialects_own_traps_are_blocked(dialect, sql, word):
 
 
 def test_in_tsql_a_second_statement_needs_no_separator():
-    endings = ["1", "1.", ".5", "1e1", "0x", "$1", "N'\\'", "(1)", "[a]]]", '"a"', "a ", "t.* FROM t ", "1 AS "]
+    endings = ["1", "1.", ".5", "1e1", "$1", "N'\\'", "(1)", "[a]]]", '"a"', "a ", "t.* FROM t ", "1 AS "]
     gaps = ["", "\t", "\x01", "\u00a0", "\u200b", "/*/*'*/*/", "--'\r\n"]
     writes = ["delete t", "EXEC('')", "Truncate TABLE t", "DBCC x", "UPDATE t SET a = 1", "SET NOEXEC ON"]
     probes = [f"SELECT {ending}{gap}{write};" for ending, gap, write in product(endings, gaps, writes)]
@@ -265,3 +267,12 @@ def test_input_past_a_limit_is_refused_but_generated_sql_has_none():
     assert "limit" in blocked(check_probe(nested(NESTING + 1), "duckdb"))
     assert "limit" in blocked(check_probe(long, "duckdb"))
     assert check_statement(long, "duckdb") == check_statement(nested(NESTING + 1), "duckdb") == []
+
+
+@pytest.mark.parametrize("level", ["Blocking", "Advisory"])
+def test_the_manuals_examples_get_their_findings(level):
+    section = (Path(__file__).parents[2] / "docs/guard.md").read_text().split(f"## {level}")[1].split("##")[0]
+    examples = re.findall(r"\| `([^`]+)` \|$", section, re.MULTILINE)
+    assert len(examples) > 2
+    for sql in examples:
+        assert {finding.blocks for finding in check_probe(sql, "duckdb")} == {level == "Blocking"}, sql

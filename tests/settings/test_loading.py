@@ -170,7 +170,7 @@ def test_every_setting_is_documented():
     assert set(keys_of(Settings)) - documented == {"problem"}
 
 
-@pytest.mark.parametrize("page", ["settings.md"])
+@pytest.mark.parametrize("page", ["settings.md", "warehouses.md", "files.md"])
 def test_the_examples_in_the_manual_load(load, page):
     examples = re.findall(r"```toml\n(.*?)```", (DOCS / page).read_text(), re.DOTALL)
     assert examples
