@@ -12,6 +12,7 @@ from console.ui.admin.cards import card
 from console.ui.admin.paging import page_of
 from console.ui.admin.panels import open_panel
 from console.ui.admin.workspace import NEW, Panel, Workspace, workspace
+from console.ui.builder.conflicts import show_copy
 from console.ui.builder.controls import fold
 from console.ui.feedback import reported
 from console.ui.text import literal
@@ -30,10 +31,12 @@ def definitions_section() -> None:
     everything = listings(session.context(), session.actor())
     with reported():
         _follow_link(work, is_admin)
-    if not everything:
+    if not is_admin:
+        _lock(work)
+    if not everything and (not work.draft or work.draft.is_new or not work.draft.is_changed):
         _welcome(work, is_admin)
         return
-    _keep_up(work, everything, is_admin)
+    _keep_up(work, everything)
     if work.alone:
         if st.button("All QPIs", icon=":material/arrow_back:", type="tertiary"):
             work.open(None)
@@ -65,16 +68,22 @@ def _welcome(work: Workspace, is_admin: bool) -> None:
     if not is_admin:
         st.info("There are no QPIs yet. An admin can build the first one here.")
         return
-    if not work.draft:
+    if not work.draft or not work.draft.is_new:
         work.start()
     st.markdown("**Build your first check.** Pick a table, take the suggested rules, then press **Save and run**.")
     open_panel(work)
 
 
-def _keep_up(work: Workspace, everything: Sequence[Listing], is_admin: bool) -> None:
-    """With what has happened since the panel was opened: a change of role, or of the QPI."""
-    if not is_admin and work.panel not in (None, Panel.VIEW):
+def _lock(work: Workspace) -> None:
+    """For somebody who was an admin when they opened a panel."""
+    if work.panel not in (None, Panel.VIEW):
         work.open(None)
+    for draft in work.unsaved.values():
+        show_copy(draft)
+
+
+def _keep_up(work: Workspace, everything: Sequence[Listing]) -> None:
+    """With what has happened to the QPI since its form was opened."""
     if not (draft := work.draft) or draft.is_new:
         return
     stored = next((each for each in everything if each.name == draft.data["name"]), None)
@@ -126,8 +135,10 @@ def _groups(work: Workspace, shown: Sequence[Listing], is_admin: bool) -> None:
         members = by_type[name]
         in_view += min(len(members), CARDS_ON_A_PAGE)
         label = f"**{literal(name)}** &ensp; :gray[{count(len(members), 'QPI')}]"
+        # A new count makes a new widget, which must not fold an open panel away.
+        holds_panel = work.panel and work.subject in (name, *(each.name for each in members))
         key = f"type {name} {st.session_state.get('search', '')}"  # a new search opens what it finds
-        if (group := fold(label, key, expanded=in_view <= _OPEN_CARDS)).open:
+        if (group := fold(label, key, expanded=in_view <= _OPEN_CARDS or bool(holds_panel))).open:
             with group:
                 _group(work, name, members, is_admin)
 

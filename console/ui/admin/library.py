@@ -7,14 +7,13 @@ import streamlit as st
 
 from console.actions import library
 from console.context import Context
-from console.model.errors import Conflict
 from console.model.people import Actor
 from console.permissions import Permission, may
 from console.ui import session
 from console.ui.admin.paging import page_of
-from console.ui.builder.controls import fold
+from console.ui.builder.controls import summarised_fold
 from console.ui.feedback import done, reported
-from console.ui.text import literal, shortened
+from console.ui.text import literal
 from console.views.definitions import tags_and_snippets
 
 _ON_A_PAGE = 10
@@ -26,12 +25,21 @@ class Shelf:
     about: str
     label: str
     example: str
-    save: Callable[[Context, Actor, str, str], None]
+    save: Callable[[Context, Actor, str, str, str], None]
+    """Given a name, the new text, and the text that the editor started from."""
     delete: Callable[[Context, Actor, str], None]
 
 
-def _save_tag(context: Context, actor: Actor, name: str, lines: str) -> None:
-    library.save_tag(context, actor, name, [line.strip() for line in lines.splitlines() if line.strip()])
+def _save_tag(context: Context, actor: Actor, name: str, text: str, seen: str) -> None:
+    library.save_tag(context, actor, name, _lines(text), seen=_lines(seen))
+
+
+def _save_snippet(context: Context, actor: Actor, name: str, text: str, seen: str) -> None:
+    library.save_snippet(context, actor, name, text, seen=seen)
+
+
+def _lines(text: str) -> list[str]:
+    return [line.strip() for line in text.splitlines() if line.strip()]
 
 
 _TAGS = Shelf(
@@ -47,7 +55,7 @@ _SNIPPETS = Shelf(
     "A condition that is written once, for any expression rule to use.",
     "SQL that is true for good rows",
     "${column} > 0",
-    library.save_snippet,
+    _save_snippet,
     library.delete_snippet,
 )
 
@@ -66,35 +74,43 @@ def _shelf(shelf: Shelf, entries: Mapping[str, str]) -> None:
     st.subheader(f"{shelf.noun.capitalize()}s", anchor=False)
     st.caption(shelf.about + ("" if entries else " There are none yet."))
     for name in page_of(sorted(entries, key=str.casefold), _ON_A_PAGE, f"{shelf.noun} page"):
-        glimpse = shortened(entries[name].replace("\n", ", " if shelf is _TAGS else " "), 50)
-        if (box := fold(f"**{literal(name)}** &ensp; :gray[{literal(glimpse)}]", f"{shelf.noun} {name}")).open:
+        glimpse = entries[name].replace("\n", ", " if shelf is _TAGS else " ")
+        if (box := summarised_fold(f"**{literal(name)}**", f"{shelf.noun} {name}", glimpse)).open:
             with box, reported():
                 _edit(shelf, name, entries[name]) if is_admin else st.code(entries[name], None, wrap_lines=True)
     if is_admin:
         with st.expander(f"New {shelf.noun}", icon=":material/add:", expanded=not entries), reported():
-            _add(shelf, entries)
+            _add(shelf)
 
 
-def _edit(shelf: Shelf, name: str, body: str) -> None:
-    typed = st.text_area(shelf.label, body, key=f"{shelf.noun} {name} body")
+def _edit(shelf: Shelf, name: str, stored: str) -> None:
+    key = f"{shelf.noun} {name}"
+    if st.session_state.get(f"{key} body", stored) in (stored, st.session_state.get(f"{key} seen")):  # not edited
+        st.session_state[f"{key} body"] = st.session_state[f"{key} seen"] = stored
+    typed, seen = st.text_area(shelf.label, key=f"{key} body"), st.session_state[f"{key} seen"]
+    if seen != stored:
+        st.warning("Somebody has changed it meanwhile, to this:")
+        st.code(stored, None, wrap_lines=True)
     with st.container(horizontal=True):
-        saving = st.button("Save", type="primary", key=f"save {shelf.noun} {name}")
-        deleting = st.button("Delete", type="tertiary", key=f"delete {shelf.noun} {name}")
+        saving = st.button("Save", type="primary", key=f"save {key}")
+        if seen != stored:
+            st.button("Discard mine", key=f"discard {key}", on_click=st.session_state.pop, args=(f"{key} body",))
+        with st.popover("Delete", type="tertiary"):
+            deleting = st.button(f"Delete the {shelf.noun} for good", key=f"delete {key}")
     if saving:
-        shelf.save(session.context(), session.actor(), name, typed)
+        shelf.save(session.context(), session.actor(), name, typed, seen)
+        st.session_state[f"{key} seen"] = typed
         done(f"Saved the {shelf.noun} {name}.")
     if deleting:
         shelf.delete(session.context(), session.actor(), name)
         done(f"Deleted the {shelf.noun} {name}.")
 
 
-def _add(shelf: Shelf, entries: Mapping[str, str]) -> None:
+def _add(shelf: Shelf) -> None:
     added = st.session_state.setdefault(f"{shelf.noun}s added", 0)
     name = st.text_input("Name", key=f"new {shelf.noun} name {added}").strip()
     body = st.text_area(shelf.label, placeholder=shelf.example, key=f"new {shelf.noun} body {added}")
     if st.button(f"Add {shelf.noun}", key=f"add {shelf.noun}"):
-        if name in entries:
-            raise Conflict(f"There is a {shelf.noun} named {name} already. Edit that one, or choose another name.")
-        shelf.save(session.context(), session.actor(), name, body)
+        shelf.save(session.context(), session.actor(), name, body, "")
         st.session_state[f"{shelf.noun}s added"] += 1
         done(f"Added the {shelf.noun} {name}.")

@@ -67,9 +67,12 @@ def fold(label: str, key: str, **options: Any) -> Any:
 
 
 def summarised_fold(label: str, key: str, summary: str, **options: Any) -> Any:
-    """While it is closed, its label says in plain text what has been set inside."""
-    said = f" &ensp; :gray[{literal(shortened(summary, 110))}]" if summary and not st.session_state.get(key) else ""
-    return fold(label + said, key, **options)
+    """While it is closed, a line below says what has been set inside. Not its label: a new label is a new widget."""
+    with st.container(gap="xxsmall"):
+        box = fold(label, key, **options)
+        if summary and not box.open:
+            st.caption(literal(shortened(summary, 200)))
+    return box
 
 
 def _including(offered: Sequence[Any], values: Sequence[Any]) -> list[Any]:

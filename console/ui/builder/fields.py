@@ -34,10 +34,12 @@ def draw_fields(place: Place, model: type[BaseModel], keys: Iterable[str] | None
     """Short inputs side by side, then wide ones, then ticks."""
     known = fields_of(model)
     fields = [known[key] for key in (known if keys is None else keys) if key in known and _applies(place, model, key)]
+    if has_key(model):
+        fields = [field for field in fields if field.key != "column"]
     if short := [field for field in fields if field.shape not in (*_FULL_WIDTH, Shape.FLAG)]:
         with st.grid(4 if len(short) == 4 else 3):
             for field in short:
-                draw_field(place / field.key, field)
+                _key(place) if field.key == "columns" and has_key(model) else draw_field(place / field.key, field)
     for field in fields:
         if field.shape in _FULL_WIDTH:
             draw_field(place / field.key, field)
@@ -55,6 +57,31 @@ def column_type(place: Place, name: str) -> str:
     """The family of one of the dataset's columns, as a schema rule spells it."""
     family = next((column.family for column in offers.known_columns(place.draft) if column.name == name), None)
     return family.value if family and family.value in _TYPES else _ANY_TYPE
+
+
+def has_key(model: type[BaseModel]) -> bool:
+    """Whether its columns are taken together, as one key."""
+    fields = fields_of(model)
+    return "column" in fields and "columns" in fields
+
+
+def _key(place: Place) -> None:
+    """One box for `column` and `columns`."""
+
+    def write(names: list[str]) -> None:
+        (place / "column").put(names[0] if len(names) == 1 else None)
+        (place / "columns").put(names if len(names) > 1 else None)
+
+    several = place / "columns"
+    shown = list(dict.fromkeys(filter(None, [(place / "column").value, *(several.value or ())])))
+    st.multiselect(
+        label_of(several.path),
+        list(dict.fromkeys([*(offers.offered(several) or ()), *shown])),
+        accept_new_options=True,
+        select_all=False,
+        placeholder="Those of the same name" if place.path[-1] == "to" else "One, or several together",
+        **controls.bound(several.key, shown, write),
+    )
 
 
 def _applies(place: Place, model: type[BaseModel], key: str) -> bool:

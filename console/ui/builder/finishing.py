@@ -9,11 +9,10 @@ import streamlit as st
 
 from console.actions import definitions, previews, runs
 from console.definitions.qpi import Qpi
-from console.definitions.writing import to_yaml
 from console.model.errors import Forbidden, Invalid, NotSignedIn, QpiError, Refused
 from console.model.findings import Finding, blocking
-from console.store.differences import difference
 from console.ui import session
+from console.ui.builder.conflicts import show_conflict
 from console.ui.builder.draft import Draft
 from console.ui.builder.modes import Mode, mode_of
 from console.ui.builder.moments import as_of_input, read_as_of
@@ -21,7 +20,6 @@ from console.ui.builder.previews import generated_sql, show_backtest, show_trial
 from console.ui.builder.run_report import run_report
 from console.ui.feedback import reported, show_error, show_findings
 from console.ui.links import qpi_link
-from console.views.definitions import definition
 
 Show = Callable[[], object]
 
@@ -113,9 +111,9 @@ def _press(draft: Draft, work: Work, as_of: str) -> None:
     except Invalid:
         draft.forget()  # the store may have changed since the pre-check that is shown
     except definitions.Outdated as error:
-        show = partial(_show_conflict, draft, error)
-    except (NotSignedIn, Forbidden) as error:
-        show = partial(_show_copy, draft, error)
+        show = partial(show_conflict, draft, error)
+    except (NotSignedIn, Forbidden):
+        st.rerun()  # the page takes the form away, and offers a copy of it
     except QpiError as error:
         show = partial(show_error, error)
     draft.notes["answer"] = Answer(draft.version, show)
@@ -157,24 +155,3 @@ def _save_and_run(draft: Draft, qpi: Qpi, as_of: str) -> Show:
         outcome()
 
     return show
-
-
-def _show_copy(draft: Draft, error: QpiError) -> None:
-    """Signing in again loads a new page, which knows nothing of this form."""
-    show_error(error)
-    if not isinstance(qpi := draft.parsed(), Invalid):
-        st.caption("Nothing was saved. Copy this before you sign in again; the YAML tab takes it back.")
-        st.code(to_yaml([qpi]), "yaml")
-
-
-def _show_conflict(draft: Draft, error: QpiError) -> None:
-    show_error(error)
-    if draft.is_new:
-        return
-    theirs = definition(session.context(), session.actor(), draft.data["name"])
-    for whose, data in (("Their change", theirs.data), ("Yours, which is still in the form", draft.data)):
-        st.caption(whose)
-        st.code(difference(draft.original, data) or "No change.", "diff", wrap_lines=True)
-    if st.button("Discard mine and open theirs", key=f"{draft.id}.reload"):
-        draft.reopen(theirs.data, theirs.etag)
-        st.rerun()

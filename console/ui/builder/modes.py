@@ -14,6 +14,7 @@ from console.ui.builder.fields import draw_field
 from console.ui.builder.rule_list import rule_adder, rule_list
 from console.ui.builder.shapes import fields_of
 from console.ui.builder.starters import starters
+from console.ui.builder.thresholds import draw_limits, draw_strictness
 from console.ui.feedback import show_error
 from console.ui.text import literal
 
@@ -30,7 +31,7 @@ _KEYS = {
         *("key", "strategy", "pass", "warn", "on_empty", "records", "profile"),
     ),
     Mode.ADVANCED: ("sql",),
-    Mode.EXTERNAL: ("external",),
+    Mode.EXTERNAL: ("external", "pass", "warn"),
 }
 _CONTRACT = """**The probe contract**
 
@@ -99,13 +100,19 @@ def _external(draft: Draft) -> None:
     st.info(
         "Another tool posts this QPI's results, to `/api/v1/results`. They share the Monitor, the gate and the alerts."
     )
+    draw_limits(draft.at(), "points of the posted score. With no limits, the tool's own outcome counts")
+    draw_strictness(draft.at())
 
 
 def _ask_or_switch(draft: Draft, mode: Mode, wanted: Mode) -> None:
     if mode is Mode.GUIDED and wanted is Mode.ADVANCED and draft.rules:
         _hand_over(draft)
     elif mode is Mode.ADVANCED and draft.data.get("sql") not in (None, draft.notes.get("handed over")):
-        instead = "the rules as you left them" if ("rules",) in draft.aside else "rules that you build afresh"
+        instead = (
+            "the rules as you left them"
+            if "rules" in draft.notes.get(Mode.GUIDED, ())
+            else "rules that you build afresh"
+        )
         st.warning(f"Your hand-written SQL will be replaced{f' by {instead}' if wanted is Mode.GUIDED else ''}.")
         _confirm(draft, wanted, "Replace my SQL", "Keep my SQL")
     else:
@@ -138,13 +145,11 @@ def _confirm(draft: Draft, wanted: Mode, yes: str, no: str) -> None:
 
 
 def _switch(draft: Draft, wanted: Mode, sql: str | None = None, lost: list[str] | None = None) -> None:
-    for key in _KEYS[mode_of(draft)]:
-        draft.at(key).set_aside()
-    if wanted is Mode.GUIDED:
-        for key in _KEYS[wanted]:
-            draft.at(key).bring_back()
-        if draft.data.get("query") or draft.data.get("tag"):
-            draft.at("table").set_aside()
+    was = mode_of(draft)
+    draft.notes[was] = {key: draft.data.pop(key) for key in _KEYS[was] if key in draft.data}
+    draft.data |= draft.notes.get(wanted, {})
+    if draft.data.get("query") or draft.data.get("tag"):
+        draft.at("table").set_aside()
     draft.at("sql").put(sql)
     draft.at("external").put(wanted is Mode.EXTERNAL or None)
     draft.notes |= {"mode": wanted, "wanted": None, "handed over": sql, "lost": lost}

@@ -14,7 +14,7 @@ from console.rules.rule import Rule
 from console.ui import formats
 from console.ui.builder import controls, offers
 from console.ui.builder.draft import Draft
-from console.ui.builder.fields import column_type
+from console.ui.builder.fields import column_type, has_key
 from console.ui.builder.labels import in_words
 from console.ui.builder.previews import tried_outcomes
 from console.ui.builder.rule_form import rule_form
@@ -23,6 +23,7 @@ from console.ui.builder.summaries import read_rule, rule_details, rule_title
 from console.ui.text import literal
 
 PAGE_SIZE = 12
+_TOGETHER = "As one key"
 
 
 def rule_list(draft: Draft) -> None:
@@ -42,7 +43,7 @@ def rule_adder(draft: Draft) -> None:
         with st.container(horizontal=True, vertical_alignment="bottom"):
             kind = st.selectbox("Kind of rule", KINDS, format_func=in_words, key=f"{draft.id}.kind", width=190)
             takes_columns = bool({"column", "columns"} & fields_of(KINDS[kind]).keys())
-            st.multiselect(
+            columns = st.multiselect(
                 "On columns",
                 [column.name for column in offers.known_columns(draft)],
                 key=f"{draft.id}.new_columns",
@@ -50,6 +51,8 @@ def rule_adder(draft: Draft) -> None:
                 disabled=not takes_columns or bool(draft.data.get("tag")),
                 placeholder="Choose one or several" if takes_columns else "It looks at the whole table",
             )
+            if len(columns) > 1 and has_key(KINDS[kind]):
+                st.selectbox("Taken", (_TOGETHER, "Each by itself"), key=f"{draft.id}.taken", width=150)
             st.button("Add rule", icon=":material/add:", key=f"{draft.id}.add", on_click=_add_chosen, args=(draft,))
         st.caption(KINDS[kind].__doc__)
 
@@ -80,6 +83,8 @@ def _rules_for(draft: Draft, kind: str, columns: Sequence[str]) -> list[dict[str
     fields = fields_of(KINDS[kind])
     if columns and "columns" in fields and fields["columns"].shape is Shape.COLUMN_TYPES:
         return [{"kind": kind, "columns": {name: column_type(draft.at(), name) for name in columns}}]
+    if len(columns) > 1 and has_key(KINDS[kind]) and st.session_state.get(f"{draft.id}.taken", _TOGETHER) == _TOGETHER:
+        return [{"kind": kind, "columns": list(columns)}]
     return [{"kind": kind, "column": name} for name in columns if "column" in fields] or [{"kind": kind}]
 
 

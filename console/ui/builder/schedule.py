@@ -40,11 +40,17 @@ def schedule_section(draft: Draft) -> None:
         with st.grid(2, min_column_width=140):
             tied = controls.bound((place / "frequency").key, chosen, partial(_choose, place))
             st.selectbox("Frequency", _KEYS, format_func=_label, help=fields["frequency"].help, **tied)
-            for key in _KEYS[chosen]:
+            keys = [key for key in fields if key in _KEYS[chosen] or _is_kept(place, key)]
+            for key in keys:
                 if key != "interval" or chosen in _OFTEN:
                     draw_field(place / key, fields[key])
         st.caption(_coming_runs(draft))
-        _rarely_set(draft, with_interval="interval" in _KEYS[chosen] and chosen not in _OFTEN)
+        _rarely_set(draft, with_interval="interval" in keys and chosen not in _OFTEN)
+
+
+def _is_kept(place: Place, key: str) -> bool:
+    """Set, although the frequency has no use for it, as a retired QPI's time of day."""
+    return key not in ("frequency", "paused_until") and (place / key).value is not None
 
 
 def _rarely_set(draft: Draft, with_interval: bool) -> None:
