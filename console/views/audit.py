@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
-from sqlalchemy import func, or_, select
+from sqlalchemy import select
 
 from console.context import Context
 from console.model.clock import iso
@@ -13,8 +13,11 @@ from console.model.people import Actor
 from console.permissions import Permission, require
 from console.store.audit import DEFINITION_ACTIONS
 from console.store.differences import difference
+from console.store.qpis import key
 from console.store.tables import audit_log
 from console.views.filters import Filter, holds
+
+_QPI_NAMES = select(audit_log.c.qpi).where(audit_log.c.qpi.is_not(None)).distinct()
 
 
 @dataclass(frozen=True)
@@ -74,15 +77,19 @@ def audit_list(
 ) -> AuditList:
     require(context, actor, Permission.SEE_AUDIT)
     narrowed, log = narrowed or AuditFilter(), audit_log.c
-    optional = [
-        (narrowed.actors, log.actor.in_(narrowed.actors)),
-        (narrowed.actions, log.action.in_(narrowed.actions)),
-        (narrowed.qpi, func.lower(log.qpi) == func.lower(narrowed.qpi)),
-        (narrowed.search, or_(holds(log.qpi, narrowed.search), holds(log.subject, narrowed.search))),
-        (page, log.id < min(page or 0, 2**62)),
-    ]
-    where = [*Filter(narrowed.since, narrowed.until).on_time(log.time), *(sql for given, sql in optional if given)]
     with context.store.read() as connection:
+        # Names are compared here, once each, so that their entries can be found by the index.
+        names = connection.scalars(_QPI_NAMES).all() if narrowed.qpi or narrowed.search else []
+        named = [name for name in names if key(name) == key(narrowed.qpi or "")]
+        found = [name for name in names if narrowed.search.lower() in name.lower()]
+        optional = [
+            (narrowed.actors, log.actor.in_(narrowed.actors)),
+            (narrowed.actions, log.action.in_(narrowed.actions)),
+            (narrowed.qpi, log.qpi.in_(named)),
+            (narrowed.search, log.qpi.in_(found) | (log.subject.is_not(None) & holds(log.subject, narrowed.search))),
+            (page, log.id < min(page or 0, 2**62)),
+        ]
+        where = [*Filter(narrowed.since, narrowed.until).on_time(log.time), *(sql for given, sql in optional if given)]
         rows = connection.execute(select(audit_log).where(*where).order_by(log.id.desc()).limit(limit and limit + 1))
         entries = [Entry(**row._asdict()) for row in rows]
     shown = entries[:limit]

@@ -10,12 +10,12 @@ from sqlalchemy import func, or_, select
 from console.context import Context
 from console.model.clock import iso, parse_time
 from console.model.errors import Refused
-from console.model.outcomes import State
+from console.model.outcomes import Outcome, State
 from console.model.people import Actor
 from console.model.results import Result
 from console.permissions import Permission, require
 from console.store import results
-from console.store.tables import IS_INCOMPLETE, IS_LIVE, IS_SKIPPED, qpis, runs
+from console.store.tables import IS_INCOMPLETE, IS_LIVE, IS_NOT_PASSED, IS_SKIPPED, qpis, runs
 from console.views.conditions import Condition, as_sql
 from console.views.filters import Filter
 
@@ -54,6 +54,7 @@ def run_list(
     narrowed = narrowed or Filter()
     where = [*_of_qpis(narrowed), *narrowed.on_time(), *map(as_sql, conditions), *_before(page)]
     where += [runs.c.outcome.in_(narrowed.outcomes)] if narrowed.outcomes else []
+    where += [IS_NOT_PASSED] if narrowed.outcomes and Outcome.PASS not in narrowed.outcomes else []  # for its index
     where += [IS_INCOMPLETE] if incomplete else []
     query = results.RESULTS.where(*where).order_by(runs.c.run_time.desc(), runs.c.id.desc())
     with context.store.read() as connection:

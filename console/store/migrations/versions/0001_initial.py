@@ -343,6 +343,13 @@ def upgrade() -> None:
         postgresql_where=sa.text("counts AND outcome IS NOT NULL"),
     )
     op.create_index(
+        "runs_not_passed",
+        "runs",
+        ["run_time", "outcome"],
+        sqlite_where=sa.text("outcome IN ('fail', 'error', 'warning', 'info')"),
+        postgresql_where=sa.text("outcome IN ('fail', 'error', 'warning', 'info')"),
+    )
+    op.create_index(
         "runs_skipped",
         "runs",
         ["run_time", "qpi_id"],
