@@ -177,7 +177,7 @@ IS_NOT_PASSED = _spelled_out(runs.c.outcome, ["fail", "error", "warning", "info"
 IS_RESULT = runs.c.counts & runs.c.outcome.is_not(None)
 _partial("runs_one_live", runs.c.qpi_id, where=IS_LIVE, unique=True)
 _partial("runs_incomplete", runs.c.qpi_id, runs.c.state, runs.c.run_time, where=IS_INCOMPLETE)
-_partial("runs_not_passed", runs.c.run_time, runs.c.outcome, where=IS_NOT_PASSED)
+_partial("runs_not_passed", runs.c.run_time, runs.c.id, runs.c.outcome, where=IS_NOT_PASSED)
 _partial("runs_skipped", runs.c.run_time, runs.c.qpi_id, where=IS_SKIPPED)
 _partial("runs_results", runs.c.qpi_id, runs.c.run_time, runs.c.outcome, runs.c.score, runs.c.counts, where=IS_RESULT)
 

@@ -18,7 +18,7 @@ CREATE TABLE alerts (
 	CONSTRAINT alerts_uid_key UNIQUE (uid),
 	CONSTRAINT alerts_incident_id_fkey FOREIGN KEY(incident_id) REFERENCES incidents (id) ON DELETE SET NULL
 );
-INSERT INTO "alerts" VALUES(1,'41b0d22b-9de3-442d-88e9-946c3d782ce0','orders',1,'ops','opened','{"event":"opened","time":"2026-03-02T12:00:00Z","qpi":"orders","severity":"medium","owner":"ops","runbook":null,"details":["filled: 1 of 3 rows (33.33%) has no email, besides 1 known; none may."],"incident":{"id":1,"qpi":"orders","status":"open","cause":"fail","severity":"medium","owner":"ops","summary":"filled: 1 of 3 rows (33.33%) has no email, besides 1 known; none may.","failed_runs":1,"flapping":false,"acknowledged_by":null,"resolved_by":null,"opened_at":"2026-03-02T12:00:00Z","updated_at":"2026-03-02T12:00:00Z","snoozed_until":null,"resolved_at":null,"key":"99e583f0-89b2-4e4b-8763-85d673dce4c8"},"result":{"qpi":"orders","type":"general","description":"","outcome":"fail","run_time":"2026-03-02T12:00:00Z","started_at":"2026-03-02T12:00:00Z","finished_at":"2026-03-02T12:00:00Z","trigger":"manual","state":"completed","mode":"full","bounds":null,"skip_scoring":false,"stale":false,"terminated":false,"message":"1 of 2 rules failed. 1 of 3 rows (33.33%) has no email, besides 1 known; none may.","value":"66.67","error":null,"sql":[],"batch":null,"score":66.66666666666667,"records":null,"rules":[{"name":"filled","kind":"not_null","table":"orders","column":"email","segment":null,"outcome":"fail","value":66.66666666666667,"measured":66.66666666666667,"unit":"% good rows","failed_rows":1,"known_rows":1,"total_rows":3,"score":66.66666666666667,"message":"1 of 3 rows (33.33%) has no email, besides 1 known; none may.","expected":null,"limit":{"low":100,"high":null},"warn_limit":null},{"name":"growth","kind":"row_count","table":"orders","column":null,"segment":null,"outcome":"info","value":null,"measured":3,"unit":"% change","failed_rows":null,"known_rows":null,"total_rows":null,"score":null,"message":"The row count is 3; still learning, with 0 of 1 earlier measurements.","expected":null,"limit":null,"warn_limit":null}],"rules_left_out":0}}','2026-03-02 12:00:00.000000',0,'2026-03-02 12:00:00.000000',NULL,NULL,NULL,0,'There is no channel named ops. Add it to qpi.toml.');
+INSERT INTO "alerts" VALUES(1,'434cb997-ccd4-4cf7-acac-a4b992df1ba0','orders',1,'ops','opened','{"event":"opened","time":"2026-03-02T12:00:00Z","qpi":"orders","severity":"medium","owner":"ops","runbook":null,"details":["filled: 1 of 3 rows (33.33%) has no email, besides 1 known; none may."],"incident":{"id":1,"qpi":"orders","status":"open","cause":"fail","severity":"medium","owner":"ops","summary":"filled: 1 of 3 rows (33.33%) has no email, besides 1 known; none may.","failed_runs":1,"flapping":false,"acknowledged_by":null,"resolved_by":null,"opened_at":"2026-03-02T12:00:00Z","updated_at":"2026-03-02T12:00:00Z","snoozed_until":null,"resolved_at":null,"key":"f32914aa-cded-409a-a07b-48abd8502578"},"result":{"qpi":"orders","type":"general","description":"","outcome":"fail","run_time":"2026-03-02T12:00:00Z","started_at":"2026-03-02T12:00:00Z","finished_at":"2026-03-02T12:00:00Z","trigger":"manual","state":"completed","mode":"full","bounds":null,"skip_scoring":false,"stale":false,"terminated":false,"message":"1 of 2 rules failed. 1 of 3 rows (33.33%) has no email, besides 1 known; none may.","value":"66.67","error":null,"sql":[],"batch":null,"score":66.66666666666667,"records":null,"rules":[{"name":"filled","kind":"not_null","table":"orders","column":"email","segment":null,"outcome":"fail","value":66.66666666666667,"measured":66.66666666666667,"unit":"% good rows","failed_rows":1,"known_rows":1,"total_rows":3,"score":66.66666666666667,"message":"1 of 3 rows (33.33%) has no email, besides 1 known; none may.","expected":null,"limit":{"low":100,"high":null},"warn_limit":null},{"name":"growth","kind":"row_count","table":"orders","column":null,"segment":null,"outcome":"info","value":null,"measured":3,"unit":"% change","failed_rows":null,"known_rows":null,"total_rows":null,"score":null,"message":"The row count is 3; still learning, with 0 of 1 earlier measurements.","expected":null,"limit":null,"warn_limit":null}],"rules_left_out":0}}','2026-03-02 12:00:00.000000',0,'2026-03-02 12:00:00.000000',NULL,NULL,NULL,0,'There is no channel named ops. Add it to qpi.toml.');
 CREATE TABLE audit_log (
 	id INTEGER NOT NULL PRIMARY KEY AUTOINCREMENT,
 	time DATETIME NOT NULL,
@@ -126,8 +126,8 @@ CREATE TABLE incidents (
 	CONSTRAINT resolved_has_time CHECK ((status = 'resolved') = (resolved_at IS NOT NULL)),
 	CONSTRAINT incidents_qpi_id_fkey FOREIGN KEY(qpi_id) REFERENCES qpis (id) ON DELETE CASCADE
 );
-INSERT INTO "incidents" VALUES(1,'99e583f0-89b2-4e4b-8763-85d673dce4c8',1,'open','fail','medium','ops','filled: 1 of 3 rows (33.33%) has no email, besides 1 known; none may.','2026-03-02 12:00:00.000000','2026-03-02 12:00:00.000000',NULL,NULL,NULL,NULL,1,1,'["908928eb76eccd46"]','["ops"]',0,0,NULL);
-INSERT INTO "incidents" VALUES(2,'55fe7f37-1c91-4005-ad2b-0e25a188e899',5,'open','error','medium',NULL,'no such table: nowhere','2026-03-02 12:00:00.000000','2026-03-02 12:00:00.000000',NULL,NULL,NULL,NULL,1,0,'[]','[]',0,0,NULL);
+INSERT INTO "incidents" VALUES(1,'f32914aa-cded-409a-a07b-48abd8502578',1,'open','fail','medium','ops','filled: 1 of 3 rows (33.33%) has no email, besides 1 known; none may.','2026-03-02 12:00:00.000000','2026-03-02 12:00:00.000000',NULL,NULL,NULL,NULL,1,1,'["908928eb76eccd46"]','["ops"]',0,0,NULL);
+INSERT INTO "incidents" VALUES(2,'60a98614-3cd4-4c81-8129-551f1e73e675',5,'open','error','medium',NULL,'no such table: nowhere','2026-03-02 12:00:00.000000','2026-03-02 12:00:00.000000',NULL,NULL,NULL,NULL,1,0,'[]','[]',0,0,NULL);
 CREATE TABLE known_rows (
 	id INTEGER NOT NULL PRIMARY KEY AUTOINCREMENT,
 	qpi_id INTEGER NOT NULL,
@@ -188,7 +188,7 @@ CREATE TABLE one_time_links (
 	CONSTRAINT one_time_links_pkey PRIMARY KEY (secret_hash),
 	CONSTRAINT one_time_links_user_id_fkey FOREIGN KEY(user_id) REFERENCES users (id) ON DELETE CASCADE
 );
-INSERT INTO "one_time_links" VALUES('3827808eeee4cbc898c35f16c9a87496748b7338c34295abd99aab2d47415916',1,'2026-03-04 12:00:00.000000');
+INSERT INTO "one_time_links" VALUES('94e24c125f9fc1603ccdf6a4e1d8bd41348345976489a51d3c07da7fa98a188f',1,'2026-03-04 12:00:00.000000');
 CREATE TABLE profiles (
 	qpi_id INTEGER NOT NULL,
 	day DATE NOT NULL,
@@ -314,12 +314,12 @@ CREATE TABLE runs (
 	CONSTRAINT running_is_claimed CHECK (state <> 'running' OR (claim IS NOT NULL AND worker_id IS NOT NULL)),
 	CONSTRAINT runs_qpi_id_fkey FOREIGN KEY(qpi_id) REFERENCES qpis (id) ON DELETE CASCADE
 );
-INSERT INTO "runs" VALUES(1,1,'2026-03-02 12:00:00.000000','completed','fail',1,'manual','ada','e2f5495baf34411d8bfa544d08505a60','e2f5495baf34411d8bfa544d08505a60','6002ff4b25ea46c7a8aa96245e6e779c','default','2026-03-02 12:00:00.000000','2026-03-02 12:00:00.000000','2026-03-02 12:00:00.000000',NULL,'full',0,NULL,'923306fbe381d980',NULL,6.66666666666666714053e+01,'66.67','1 of 2 rules failed. 1 of 3 rows (33.33%) has no email, besides 1 known; none may.',NULL,NULL);
-INSERT INTO "runs" VALUES(2,3,'2026-03-02 12:00:00.000000','completed','info',1,'manual','ada','dbe2b2e273504a90aeedb306eebb81b0','dbe2b2e273504a90aeedb306eebb81b0','7ab6d4c1ee244bc3be41c48651c77c85','default','2026-03-02 12:00:00.000000','2026-03-02 12:00:00.000000','2026-03-02 12:00:00.000000',NULL,'incremental',0,'{"column":"id","lower":null,"upper":"4"}','e5a4cab305363aa5',NULL,NULL,'3','The row count is 3.',NULL,NULL);
-INSERT INTO "runs" VALUES(3,5,'2026-03-02 12:00:00.000000','completed','error',1,'manual','ada','ed5bff116c26445796279415fe0e0607','ed5bff116c26445796279415fe0e0607','89126e806baa49c49cfb0ae9bfdd85e1','default','2026-03-02 12:00:00.000000','2026-03-02 12:00:00.000000','2026-03-02 12:00:00.000000','ada','full',0,NULL,'5ff59c0ced68d53e',NULL,NULL,NULL,'Terminated by ada at 2026-03-02T12:00:00Z.','no such table: nowhere',NULL);
-INSERT INTO "runs" VALUES(4,2,'2026-03-02 12:00:00.000000','completed','pass',1,'flow',NULL,NULL,'c931cfe6cdf240d8a23df894c896ffde','8bdbe6159b71453f91036ba8c7766aaf','default','2026-03-02 12:00:00.000000','2026-03-03 12:00:00.000000','2026-03-03 12:00:00.000000',NULL,'full',0,NULL,'69c736c25fbdc7a2',NULL,100.0,'100','orders: 0 of 3 rows do not meet id > 0.',NULL,NULL);
+INSERT INTO "runs" VALUES(1,1,'2026-03-02 12:00:00.000000','completed','fail',1,'manual','ada','e75aa859ccb64c828333a17f502acf34','e75aa859ccb64c828333a17f502acf34','bab860f6672940e3b03607a79eb17d20','default','2026-03-02 12:00:00.000000','2026-03-02 12:00:00.000000','2026-03-02 12:00:00.000000',NULL,'full',0,NULL,'923306fbe381d980',NULL,6.66666666666666714053e+01,'66.67','1 of 2 rules failed. 1 of 3 rows (33.33%) has no email, besides 1 known; none may.',NULL,NULL);
+INSERT INTO "runs" VALUES(2,3,'2026-03-02 12:00:00.000000','completed','info',1,'manual','ada','f4f0756e7772499dbccd9b05b071f60f','f4f0756e7772499dbccd9b05b071f60f','6e938d4dc0494c668a62f57fac1bad85','default','2026-03-02 12:00:00.000000','2026-03-02 12:00:00.000000','2026-03-02 12:00:00.000000',NULL,'incremental',0,'{"column":"id","lower":null,"upper":"4"}','e5a4cab305363aa5',NULL,NULL,'3','The row count is 3.',NULL,NULL);
+INSERT INTO "runs" VALUES(3,5,'2026-03-02 12:00:00.000000','completed','error',1,'manual','ada','2cbb93ac750d41b391e8c3d1de9dc6f0','2cbb93ac750d41b391e8c3d1de9dc6f0','f358f528e8dc43dc9cdb97ddcbaa1ace','default','2026-03-02 12:00:00.000000','2026-03-02 12:00:00.000000','2026-03-02 12:00:00.000000','ada','full',0,NULL,'5ff59c0ced68d53e',NULL,NULL,NULL,'Terminated by ada at 2026-03-02T12:00:00Z.','no such table: nowhere',NULL);
+INSERT INTO "runs" VALUES(4,2,'2026-03-02 12:00:00.000000','completed','pass',1,'flow',NULL,NULL,'75f0c103ec3141d9a665d0242c0e6375','2e48fa8a92d64da3b9e89035d60bc1c1','default','2026-03-02 12:00:00.000000','2026-03-03 12:00:00.000000','2026-03-03 12:00:00.000000',NULL,'full',0,NULL,'69c736c25fbdc7a2',NULL,100.0,'100','orders: 0 of 3 rows do not meet id > 0.',NULL,NULL);
 INSERT INTO "runs" VALUES(5,4,'2026-03-02 12:00:00.000000','completed','warning',1,'external','loader',NULL,NULL,NULL,NULL,'2026-03-02 12:00:00.000000','2026-03-02 12:00:00.000000','2026-03-02 12:00:00.000000',NULL,'full',0,NULL,'21569b5ec9814766',NULL,93.5,'93.5','The score is 93.5.',NULL,NULL);
-INSERT INTO "runs" VALUES(6,6,'2026-03-03 05:00:00.000000','completed','pass',1,'schedule',NULL,NULL,'c931cfe6cdf240d8a23df894c896ffde','bc41680b543942668800e9b0c42630be','default','2026-03-03 12:00:00.000000','2026-03-03 12:00:00.000000','2026-03-03 12:00:00.000000',NULL,'full',0,NULL,'346479d7ddd90663',NULL,100.0,'1','fine',NULL,NULL);
+INSERT INTO "runs" VALUES(6,6,'2026-03-03 05:00:00.000000','completed','pass',1,'schedule',NULL,NULL,'75f0c103ec3141d9a665d0242c0e6375','504ca1c33c514557b6d4907f48690ada','default','2026-03-03 12:00:00.000000','2026-03-03 12:00:00.000000','2026-03-03 12:00:00.000000',NULL,'full',0,NULL,'346479d7ddd90663',NULL,100.0,'1','fine',NULL,NULL);
 INSERT INTO "runs" VALUES(7,6,'2026-03-03 12:00:00.000000','queued',NULL,1,'manual','ada',NULL,NULL,NULL,NULL,'2026-03-03 12:00:00.000000',NULL,NULL,NULL,NULL,0,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL);
 CREATE TABLE samples (
 	run_id INTEGER NOT NULL,
@@ -345,7 +345,7 @@ CREATE TABLE sign_ins (
 	CONSTRAINT sign_ins_pkey PRIMARY KEY (secret_hash),
 	CONSTRAINT sign_ins_user_id_fkey FOREIGN KEY(user_id) REFERENCES users (id) ON DELETE CASCADE
 );
-INSERT INTO "sign_ins" VALUES('a3ef680a7a786ca748da0f509c28976ad605165a1c81093aae25989c0cfcee87',1,'2026-03-03 12:00:00.000000','2026-03-04 00:00:00.000000');
+INSERT INTO "sign_ins" VALUES('6cc017655f5b2b33c05df586a27677f623b17c595871526fc40cfd962678b6b4',1,'2026-03-03 12:00:00.000000','2026-03-04 00:00:00.000000');
 CREATE TABLE tokens (
 	id INTEGER NOT NULL PRIMARY KEY AUTOINCREMENT,
 	name TEXT NOT NULL,
@@ -360,7 +360,7 @@ CREATE TABLE tokens (
 	CONSTRAINT tokens_name_key_key UNIQUE (name_key),
 	CONSTRAINT tokens_secret_hash_key UNIQUE (secret_hash)
 );
-INSERT INTO "tokens" VALUES(1,'loader','loader','pipeline','c435fc6a64d8883796222d4519d51e539f82463a3113cf1795b381903fd0a7d8','ada','2026-03-03 12:00:00.000000',NULL,NULL);
+INSERT INTO "tokens" VALUES(1,'loader','loader','pipeline','f6367c000b2d050798191970ca993d84527181a62dc0838bec705db63dff02ba','ada','2026-03-03 12:00:00.000000',NULL,NULL);
 CREATE TABLE users (
 	id INTEGER NOT NULL PRIMARY KEY AUTOINCREMENT,
 	name TEXT NOT NULL,
@@ -375,7 +375,7 @@ CREATE TABLE users (
 	CONSTRAINT users_issuer_subject_key UNIQUE (issuer, subject),
 	CONSTRAINT users_name_key_key UNIQUE (name_key)
 );
-INSERT INTO "users" VALUES(1,'ada','ada','admin','$argon2id$v=19$m=65536,t=3,p=4$nbHygUkb+ZjBZ3KPZkgl9w$jXMeoetQUFq6Ag6vRoSRW71CnZktPKf5khW+3edC/r0',NULL,NULL,'2026-03-03 12:00:00.000000','2026-03-03 12:00:00.000000');
+INSERT INTO "users" VALUES(1,'ada','ada','admin','$argon2id$v=19$m=65536,t=3,p=4$hvLYM+MBLmTr9hAex5U9cw$Zhgzcqgm+ZpxEbF0i1Whiia+vK+efySNewOiN1elkJA',NULL,NULL,'2026-03-03 12:00:00.000000','2026-03-03 12:00:00.000000');
 CREATE TABLE workers (
 	id TEXT NOT NULL,
 	name TEXT NOT NULL,
@@ -385,34 +385,34 @@ CREATE TABLE workers (
 	stopped BOOLEAN NOT NULL,
 	CONSTRAINT workers_pkey PRIMARY KEY (id)
 );
-INSERT INTO "workers" VALUES('e2f5495baf34411d8bfa544d08505a60','worker',0,'2026-12-25 21:10:58.100000','2026-12-25 21:10:58.533000',1);
-INSERT INTO "workers" VALUES('dbe2b2e273504a90aeedb306eebb81b0','worker',0,'2026-12-25 21:10:58.615000','2026-12-25 21:10:58.774000',1);
-INSERT INTO "workers" VALUES('ed5bff116c26445796279415fe0e0607','worker',0,'2026-12-25 21:10:58.826000','2026-12-25 21:10:58.981000',1);
-INSERT INTO "workers" VALUES('c931cfe6cdf240d8a23df894c896ffde','worker',1,'2026-12-25 21:10:59.129000','2026-12-25 21:10:59.410000',1);
+INSERT INTO "workers" VALUES('e75aa859ccb64c828333a17f502acf34','worker',0,'2026-12-25 21:12:06.613000','2026-12-25 21:12:06.981000',1);
+INSERT INTO "workers" VALUES('f4f0756e7772499dbccd9b05b071f60f','worker',0,'2026-12-25 21:12:07.071000','2026-12-25 21:12:07.202000',1);
+INSERT INTO "workers" VALUES('2cbb93ac750d41b391e8c3d1de9dc6f0','worker',0,'2026-12-25 21:12:07.247000','2026-12-25 21:12:07.342000',1);
+INSERT INTO "workers" VALUES('75f0c103ec3141d9a665d0242c0e6375','worker',1,'2026-12-25 21:12:07.422000','2026-12-25 21:12:07.578000',1);
 CREATE INDEX qpis_by_stale_at ON qpis (stale_at);
 CREATE INDEX qpis_by_next_run_at ON qpis (next_run_at);
 CREATE INDEX audit_log_by_actor ON audit_log (actor);
-CREATE INDEX audit_log_by_qpi ON audit_log (qpi);
 CREATE INDEX audit_log_by_time ON audit_log (time);
 CREATE INDEX audit_log_by_action ON audit_log (action);
-CREATE INDEX failed_sign_ins_by_name_key ON failed_sign_ins (name_key);
+CREATE INDEX audit_log_by_qpi ON audit_log (qpi);
 CREATE INDEX failed_sign_ins_by_time ON failed_sign_ins (time);
+CREATE INDEX failed_sign_ins_by_name_key ON failed_sign_ins (name_key);
 CREATE INDEX dependencies_by_name_key ON dependencies (name_key);
 CREATE INDEX runs_skipped ON runs (run_time, qpi_id) WHERE state IN ('skipped');
 CREATE UNIQUE INDEX runs_one_live ON runs (qpi_id) WHERE state IN ('queued', 'running');
+CREATE INDEX runs_not_passed ON runs (run_time, id, outcome) WHERE outcome IN ('fail', 'error', 'warning', 'info');
 CREATE INDEX runs_results ON runs (qpi_id, run_time, outcome, score, counts) WHERE counts = 1 AND outcome IS NOT NULL;
-CREATE INDEX runs_not_passed ON runs (run_time, outcome) WHERE outcome IN ('fail', 'error', 'warning', 'info');
 CREATE INDEX runs_by_run_time ON runs (run_time);
 CREATE INDEX runs_incomplete ON runs (qpi_id, state, run_time) WHERE state IN ('queued', 'running', 'failed');
 CREATE INDEX known_rows_by_qpi_id ON known_rows (qpi_id);
 CREATE INDEX sign_ins_by_user_id ON sign_ins (user_id);
-CREATE INDEX incidents_by_tell_at ON incidents (tell_at);
-CREATE INDEX incidents_by_qpi_id ON incidents (qpi_id);
 CREATE UNIQUE INDEX incidents_one_unresolved ON incidents (qpi_id) WHERE resolved_at IS NULL;
+CREATE INDEX incidents_by_qpi_id ON incidents (qpi_id);
+CREATE INDEX incidents_by_tell_at ON incidents (tell_at);
 CREATE INDEX incidents_by_opened_at ON incidents (opened_at);
 CREATE INDEX incident_events_by_incident_id ON incident_events (incident_id);
-CREATE INDEX alerts_waiting ON alerts (channel, id) WHERE next_attempt_at IS NOT NULL;
 CREATE INDEX alerts_by_incident_id ON alerts (incident_id);
+CREATE INDEX alerts_waiting ON alerts (channel, id) WHERE next_attempt_at IS NOT NULL;
 CREATE VIEW quality_signals AS
 SELECT q.name AS qpi, COALESCE(x.table_name, q.dataset, q.name) AS dataset, x.name AS signal, x.kind,
        x.column_name, x.segment, x.value, x.threshold,

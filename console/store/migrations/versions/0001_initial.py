@@ -345,7 +345,7 @@ def upgrade() -> None:
     op.create_index(
         "runs_not_passed",
         "runs",
-        ["run_time", "outcome"],
+        ["run_time", "id", "outcome"],
         sqlite_where=sa.text("outcome IN ('fail', 'error', 'warning', 'info')"),
         postgresql_where=sa.text("outcome IN ('fail', 'error', 'warning', 'info')"),
     )
