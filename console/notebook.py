@@ -117,7 +117,7 @@ def _read(given: _Given) -> Definitions:
 def _connections(warehouse: object, config: _Path | None) -> tuple[Settings, Warehouses]:
     file = None if config is None else Path(config)
     if warehouse is None or isinstance(warehouse, str | PathLike):
-        settings = load_settings(file, warehouse=warehouse and fspath(warehouse))
+        settings = load_settings(file, warehouse=None if warehouse is None else fspath(warehouse))
         return settings, Warehouses(settings)
     frames = _frames(warehouse)
     settings = replace(load_settings(file), warehouses={DEFAULT_WAREHOUSE: WarehouseSettings("DataFrames")})

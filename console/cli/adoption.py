@@ -64,7 +64,8 @@ def suggest(
     now = options.time_of(at)
     advice = advising.advise(warehouses, source, table, now, load_column)
     if template:
-        qpi, reasons = _filled(template, advice, critical, keys=keys, reads=reads, calendar=calendar), {}
+        chosen = {"keys": tuple(keys or ()), "reads": tuple(reads or ()), "calendar": calendar}
+        qpi, reasons = _filled(template, advice, critical, chosen), {}
     else:
         suggested = advising.suggest(advice)
         qpi, reasons = suggested.qpi, {(suggested.qpi.name, name): why for name, why in suggested.reasons.items()}
@@ -75,11 +76,11 @@ def suggest(
     output.note(f"{count(len(qpi.rules), 'rule')}. Save them in a file, edit it, then run `qpi check FILE`.")
 
 
-def _filled(template: str, advice: "Advice", critical: str | None, **chosen: Any) -> "Qpi":
+def _filled(template: str, advice: "Advice", critical: str | None, chosen: dict[str, Any]) -> "Qpi":
     from console.checking.suggestions.guesses import guess_choices
     from console.checking.suggestions.templates import Template, build
 
-    given = {key: tuple(value) if isinstance(value, list) else value for key, value in chosen.items() if value}
+    given: dict[str, Any] = {key: value for key, value in chosen.items() if value}
     choices = replace(guess_choices(advice, critical), **given)
     if not choices.load_column:
         output.note(

@@ -2,9 +2,10 @@
 
 import json
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from difflib import get_close_matches
 from typing import Any
 
 from console.definitions.naming import qpi_name
@@ -50,6 +51,12 @@ class Draft:
 
     def leave_out(self, entry: Entry, what: str, why: str) -> None:
         self.note(entry, f"Left out {' '.join(what.split())[:200]}: {why.removesuffix('.')}.")
+
+    def note_misspelt(self, entry: Entry, keys: Sequence[str]) -> None:
+        """Most keys of other tools' files only describe, and are passed over. One that is nearly a check is not."""
+        for key, value in entry.fields().items():
+            if key not in keys and (meant := get_close_matches(key.lower()[:80], keys, cutoff=0.8)):
+                self.leave_out(value, f"`{key}`", f"it is not known. If it means `{meant[0]}`, write that")
 
     @contextmanager
     def trying(self, entry: Entry, what: str) -> Iterator[None]:

@@ -28,6 +28,8 @@ class Entry:
         return self.value is not None
 
     def refusal(self, message: str) -> Invalid:
+        if self.place and not self.line:  # JSON is read without its lines
+            message = f"At {'/'.join(map(str, self.place))[:200]}: {message}"
         return documents.refusal(message, self.document.source, self.line)
 
     def _must_be(self, shape: str) -> Invalid:

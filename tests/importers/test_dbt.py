@@ -110,7 +110,14 @@ def test_a_project_names_each_setting_that_only_its_manifest_resolves(saved):
     saved(on_orders("not_null", "id"), "dbt_packages/other/models/schema.yml")
     imported = import_dbt(project.parent, schema="dwh")
     assert [(qpi.table, qpi.rule_names) for qpi in imported.qpis] == [("dwh.orders", ("unique_id",))]
-    for left_out in ("+schema", "test unique_orders_id", "config `alias`", "`test` of", "constraints", "database of"):
+    for left_out in (
+        "+schema",
+        "test unique_orders_id",
+        "config `alias`",
+        "`test`: it is not known",
+        "constraints",
+        "database of",
+    ):
         assert left_out in notes(imported)
 
 
@@ -148,6 +155,7 @@ def test_a_manifest_gives_resolved_tables_and_config(shop, saved):
         test("not_null_sales_id", "not_null", {"severity": "warn"}, column_name="id"),
         test("no_orphans", "relationships", column_name="customer_id", to="ref('people', v=2)", field="id"),
         test("same_size", "equal_rowcount", counted, "dbt_utils", compare_model="ref('sales')"),
+        test("to_nowhere", "relationships", column_name="id", to="ref('gone')", field="id"),
         {"resource_type": "test", "name": "a_query"},
     ]
     disabled = {"test.off": [test("switched_off", "unique", {"enabled": False}, column_name="id")]}
@@ -155,7 +163,7 @@ def test_a_manifest_gives_resolved_tables_and_config(shop, saved):
     imported = import_dbt(saved(json.dumps(manifest), "manifest.json"))
     outcomes = {rule.name: rule.outcome for rule in results(imported, shop)}
     assert outcomes == {"not_null_id": "warning", "no_orphans": "fail", "same_size": "pass"}
-    assert [note.message.split()[2] for note in imported.notes] == ["a_query:", "switched_off:"]
+    assert [note.message.split()[2] for note in imported.notes] == ["to_nowhere:", "a_query:", "switched_off:"]
 
 
 @pytest.mark.parametrize(
@@ -170,6 +178,7 @@ def test_a_manifest_gives_resolved_tables_and_config(shop, saved):
         ("a.yml", b"models: [{name: \xe9}]", "UTF-8"),
         ("manifest.json", '{\n"nodes": ', "line 2: Not valid JSON"),
         ("manifest.json", "[" * 100_000, "JSON"),
+        ("manifest.json", '{"nodes": {"a": {"resource_type": "model"}}}', "At nodes/a/name: `name` is missing"),
         ("run_results.json", '{"results": []}', "Not a dbt manifest"),
     ],
     ids=lambda value: str(value)[:30],

@@ -12,6 +12,7 @@ from console.checking.suggestions import names
 from console.dialects import syntax
 from console.dialects.syntax import named, own
 from console.model.columns import TEMPORAL, Column, Family
+from console.model.errors import Refused
 from console.model.history import Grain
 from console.rules.scope import Scope
 from console.rules.times import TimeColumn
@@ -59,7 +60,9 @@ def find_loading(
     """In a table with no rows yet, a column's name and type must do."""
     if chosen:
         column = scope.column(chosen)
-        return _loading(reader, scope, column) or Loading(column)
+        if not (found := _loading(reader, scope, column)) and any(samples.get(column, ())):
+            raise Refused(f"{column.name} holds no ISO date or time up to now. Choose another load column.")
+        return found or Loading(column)
     timed = [column for column, sample in samples.items() if _may_be_arrival(column, sample)]
     for column in sorted(timed, key=_rank)[:_TRIED_COLUMNS]:
         if found := _loading(reader, scope, column) if samples[column] else Loading(column):

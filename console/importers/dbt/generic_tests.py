@@ -187,7 +187,10 @@ def _not_empty_string(use: Use) -> Data:
 
 def _not_null_proportion(use: Use) -> Data:
     low, high = use.arguments["at_least"], use.arguments["at_most"]
-    percents = [float(100 * exactly(entry.number())) for entry in ([low, high] if high.is_given else [low])]
+    shares = [entry.number() for entry in ([low, high] if high.is_given else [low])]
+    if not all(0 <= share <= 1 for share in shares):
+        raise LeftOut("a proportion is from 0 to 1")
+    percents = [float(100 * exactly(share)) for share in shares]
     limit = {"between": percents} if high.is_given else {"at_least": percents[0]}
     return use.on_table({"kind": "not_null", "column": use.named_column, "pass": limit})
 

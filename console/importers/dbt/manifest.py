@@ -22,7 +22,7 @@ def import_manifest(draft: Draft, path: Path) -> None:
     manifest = _read(path)
     if not isinstance(manifest.value, dict) or not isinstance(manifest.value.get("nodes"), dict):
         raise manifest.refusal("Not a dbt manifest: it has no `nodes`. Give target/manifest.json.")
-    relations, nodes = Relations(draft), manifest["nodes"].fields().values()
+    relations, nodes = Relations(draft, is_complete=True), manifest["nodes"].fields().values()
     for node in nodes:
         if node["resource_type"].value in ("model", "seed", "snapshot"):
             _learn_model(relations, node)

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Callable, Mapping
 from dataclasses import replace
-from difflib import get_close_matches
 from functools import partial
 from typing import Any
 
@@ -61,6 +60,7 @@ def _is_disabled(enabled: Entry) -> bool:
 def import_file(relations: Relations, file: Entry, defaults: Mapping[str, Any]) -> None:
     """`defaults` is the config that the project gives to the tests in this file."""
     draft = relations.draft
+    draft.note_misspelt(file, SECTIONS)
     for model in (model for section in _MODELS for model in file[section].items()):
         name = model["name"].text()
         _import_tests(relations, model, partial(relations.model, name), defaults)
@@ -68,6 +68,7 @@ def import_file(relations: Relations, file: Entry, defaults: Mapping[str, Any]) 
             for key in (key for key in _WHY_NOT if part[key].is_given):
                 draft.leave_out(part[key], f"the {key} of {name}", _WHY_NOT[key])
     for source in file["sources"].items():
+        draft.note_misspelt(source, ("tables", "freshness"))
         for table in source["tables"].items():
             name = relations.sources[source["name"].text(), table["name"].text()]
             if _is_disabled(first_given(table["config"]["enabled"], source["config"]["enabled"])):
@@ -104,8 +105,7 @@ def _import_tests(relations: Relations, model: Entry, table: Callable[[], str], 
                 with draft.trying(test, f"{kind} on {subject}"):
                     rule = rule_for(_use(relations, kind, body, column, defaults))
                     draft.add(table(), [rule | {"name": body["name"].text_or() or rule.get("name")}])
-            if key not in _TEST_KEYS and get_close_matches(key.lower()[:80], _TEST_KEYS, cutoff=0.8):
-                draft.leave_out(tests, f"`{key}` of {subject}", "tests go under `data_tests`")
+        draft.note_misspelt(owner, (*_TEST_KEYS, "columns", "freshness"))
 
 
 def _column_sql(model: Entry, column: Entry) -> str:

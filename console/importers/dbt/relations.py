@@ -15,6 +15,8 @@ class Relations:
     models: dict[tuple[str, str], str | None] = field(default_factory=dict)
     """By name and version, or "" for the latest. None where the table is not known."""
     sources: dict[tuple[str, str], str] = field(default_factory=dict)
+    is_complete: bool = False
+    """Whether all models are known. Else one that no file describes is taken to be the table of its name."""
 
     def table_of(self, call: str) -> str:
         if re.fullmatch(r"\w+(\.\w+){0,2}", call):
@@ -30,9 +32,9 @@ class Relations:
         raise LeftOut(f"{call[:80]} is not a plain ref() or source(), and Jinja is not evaluated")
 
     def model(self, name: str, version: str = "") -> str:
-        if table := self.models.get((name, version), None if version else name):
+        if table := self.models.get((name, version), None if version or self.is_complete else name):
             return self.draft.table(table)
         raise LeftOut(
-            f"the table of {name} is not known, since it is ephemeral, disabled, versioned or named by Jinja. "
+            f"the table of {name} is not known, since it is missing, ephemeral, disabled, versioned or named by Jinja. "
             "For the last two, import target/manifest.json"
         )

@@ -10,6 +10,7 @@ from console.importers.entries import Entry, first_given, yaml_at
 from console.importers.odcs.properties import column_type, import_property, physical_name
 from console.importers.odcs.quality import quality_rules, title
 
+_CHECKED = ("properties", "quality", "relationships", "required", "unique", "primaryKey", "logicalTypeOptions")
 _UNITS = {
     1 / 3600: "s sec second seconds",
     1 / 60: "min minute minutes",
@@ -58,6 +59,9 @@ def import_odcs(path: Path, schema: str | None = None) -> Imported:
         if not (version := file["apiVersion"].text_or("v3.1").lstrip("v")).startswith("3"):
             raise file["apiVersion"].refusal(f"Only version 3 of the standard can be imported, not {version[:20]}.")
         contract = Contract(draft, file)
+        draft.note_misspelt(file, ("schema", "slaProperties"))
+        if file["quality"].is_given:
+            draft.leave_out(file["quality"], "the contract's own `quality`", "rules belong on an object or a property")
         for element in contract.objects:
             _import_object(contract, element, has_timestamps=not version.startswith("3.0"))
         for promise in file["slaProperties"].items():
@@ -83,6 +87,7 @@ def _import_object(contract: Contract, element: Entry, has_timestamps: bool) -> 
         draft.add(table, [{"kind": "unique", **spelling.key(key)}] if key else [])
     for owner, column in [*((field, physical_name(field)) for field in fields), (element, None)]:
         place = f"{table}.{column}" if column else table
+        draft.note_misspelt(owner, _CHECKED)
         if column:
             import_property(draft, table, owner)
         for relationship in owner["relationships"].items():

@@ -5,7 +5,7 @@ import pytest
 
 from console.checking.check import check
 from console.checking.job import Job
-from console.checking.suggestions.advice import advise
+from console.checking.suggestions.advice import advise, suggest
 from console.checking.suggestions.guesses import guess_choices
 from console.checking.suggestions.templates import OnInvalid, Template, build
 from console.model.errors import Refused
@@ -103,6 +103,40 @@ def test_a_dated_table_passes_staging_on_every_day_of_its_rhythm(sqlite_url, ste
         execute(sqlite_url, "DELETE FROM sales", yesterdays)
         qpi = qpi or build(Template.STAGING, choices_for(sqlite_url, "sales", day))
         assert not failing(qpi, sqlite_url, day), day
+
+
+@pytest.mark.parametrize(
+    ("engine", "columns"),
+    [
+        (
+            "postgres",
+            "1.5::money AS price, ARRAY[n] AS tags, ('k' || n % 2)::char(4) AS kind, '{}'::jsonb AS extra, "
+            "point(1, 2) AS spot, n % 2 = 0 AS is_paid, '10:00'::time AS opens, 'NaN'::numeric AS cost, "
+            "timestamptz '2026-01-25 05:00Z' - n / 10 * interval '1 day' AS created_at",
+        ),
+        (
+            "sqlite",
+            "CASE WHEN n % 2 THEN 1 ELSE 'one' END AS kind, x'ff00' AS bytes, n / 2.0 AS price, "
+            "datetime('2026-01-25 05:00', -(n / 10) || ' days') AS created_at",
+        ),
+        (
+            "duckdb",
+            "('k' || n % 2)::ENUM('k0', 'k1') AS kind, uuid() AS guid, INTERVAL 1 DAY AS duration, "
+            "n::HUGEINT AS total, (n % 3)::UTINYINT AS status, 'inf'::FLOAT AS weight, '{}'::JSON AS extra, "
+            "TIMESTAMPTZ '2026-01-25 05:00:00Z' - INTERVAL (n // 10) DAY AS created_at",
+        ),
+    ],
+    ids=["postgres", "sqlite", "duckdb"],
+)
+def test_an_engines_own_types_break_no_template_or_suggestion(engine_url, columns):
+    numbers = "WITH RECURSIVE r(n) AS (SELECT 0 UNION ALL SELECT n + 1 FROM r WHERE n < 199)"
+    execute(engine_url, f"CREATE TABLE t AS {numbers} SELECT {columns} FROM r")
+    advice = advise(warehouses_at(engine_url), "default", "t", morning(20))
+    choices = guess_choices(advice)
+    assert choices.load_column == "created_at"
+    reads = tuple(column.name for column in choices.columns)
+    for qpi in (suggest(advice).qpi, *(build(template, replace(choices, reads=reads)) for template in Template)):
+        assert not failing(qpi, engine_url, 20)
 
 
 @pytest.mark.parametrize("template", Template)
