@@ -59,8 +59,8 @@ class Dialect:
     """A text literal that is to meet `exact` text."""
     exact_encoding: str | None = None
     """Set where `exact` gives bytes."""
-    join_digest: str | None = None
-    """A short number made from exact text {0}, where a join on long text alone compares every pair of rows."""
+    text_digest: str | None = None
+    """A short number made from exact text {0}, where long text has no index to join by, and sorts by its start."""
     length: str = "LENGTH({0})"
     as_double: str = "CAST({0} AS DOUBLE)"
     as_single: str = "CAST({0} AS REAL)"

@@ -19,6 +19,7 @@ SPARK = Dialect(
     # By way of bytes, which drops a collation, and needs no COLLATE: Spark 3 has none.
     as_text="DECODE(ENCODE(CAST({0} AS STRING), 'UTF-8'), 'UTF-8')",
     plain_text=("string", "varchar"),
+    padded_text=("char",),
     as_single="CAST({0} AS FLOAT)",
     single_floats=("float",),
     integer_sum="SUM(CAST({0} AS DECIMAL(38, 0)))",  # outside ANSI mode, a BIGINT wraps around

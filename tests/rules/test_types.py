@@ -49,9 +49,7 @@ def test_collation_never_turns_a_bad_value_into_a_good_one(url, engine):
         assert {result.segment["v"]: result.value for result in segments} == {"e": 2, "E": 1, "é": 1, "e ": 1}, kind
 
 
-def test_padding_of_a_fixed_width_is_no_part_of_the_value(url, engine):
-    if engine == "spark":
-        pytest.skip("Spark describes CHAR as STRING, and its padding as part of the value")
+def test_padding_of_a_fixed_width_is_no_part_of_the_value(url):
     make_table(url, "padded", {"v": "CHAR(4)"}, [("ab",), ("abcd",)])
     rules = [
         {"kind": "accepted_values", "column": "v", "values": ["ab"]},
@@ -101,3 +99,16 @@ def test_text_in_a_number_column_of_sqlite_is_bad(sqlite_url):
         {"kind": "metric", "function": "sum", "column": "v"},
     ]
     assert figures(sqlite_url, "loose", rules) == [1, 2, None]
+
+
+def test_long_texts_that_differ_only_at_the_end_are_told_apart(url):
+    texts = ["x" * 1500 + end for end in "abab"]
+    make_table(url, "essays", {"n": "integer", "v": "text"}, [(1, text) for text in texts])
+    rules = [
+        {"kind": "unique", "column": "v"},
+        {"kind": "unique"},
+        {"kind": "references", "column": "v", "to": {"table": "essays"}},
+    ]
+    assert figures(url, "essays", rules) == [2, 2, 0]
+    assert len(verdict_of(url, table="essays", rules=rules[:1]).samples[0].rows) == 2
+    assert figures(url, "essays", [{"kind": "row_count"}], segment_by=["v"]) == [2, 2]

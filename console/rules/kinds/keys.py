@@ -76,6 +76,8 @@ class Unique(_Key, RowRule):
         as_text = () if scope.dialect.partitions_by_floats else (Family.FLOAT,)
         columns = (*scope.segments, *self._key(scope))
         key = [scope.text(column) if column.family in as_text else scope.comparable(column) for column in columns]
+        if digest := scope.dialect.text_digest:
+            key += [scope.dialect.fill(digest, scope.comparable(c)) for c in columns if c.family is Family.TEXT]
         if (only := self.only(scope)) is not None:
             key.append(syntax.when(only, syntax.number(1)))
         order = [syntax.name(column.name) for column in scope.row_key] or key[:1]
@@ -165,6 +167,6 @@ def _to_match(scope: Scope, mine: Column, theirs: Column) -> list[list[Expr]]:
         pair = [scope.comparable(column) for column in (mine, theirs)]
     else:
         pair = [dialect.fill(dialect.exact, scope.text(column)) for column in (mine, theirs)]
-    if dialect.join_digest and (Family.TEXT in families or not is_alike):
-        return [pair, [dialect.fill(dialect.join_digest, key) for key in pair]]
+    if dialect.text_digest and (Family.TEXT in families or not is_alike):
+        return [pair, [dialect.fill(dialect.text_digest, key) for key in pair]]
     return [pair]

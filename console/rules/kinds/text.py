@@ -182,7 +182,7 @@ class Length(OnColumn, RowRule):
 
     @model_validator(mode="after")
     def _has_bounds_in_order(self) -> Self:
-        if self.min is None and self.max is None:
+        if not self.min and self.max is None:
             raise ValueError("a length with no bounds checks nothing; give min, max or both")
         if self.max is not None and (self.min or 0) > self.max:
             raise ValueError(f"min ({self.min}) is above max ({self.max}); swap them")

@@ -106,6 +106,18 @@ def _bound(value: object) -> object:
     raise ValueError(f"{text[:80]!r} is not a number, an ISO date or time (2026-03-29), today or now")
 
 
+def _is_after(low: str, high: str) -> bool:
+    """As far as can be told without the QPI's zone."""
+    first, last = map(datetime.fromisoformat, (low, high))
+    if _is_day(high) or (first.tzinfo is None) != (last.tzinfo is None):
+        return first.date() > last.date()
+    return first > last
+
+
+def _is_day(bound: str) -> bool:
+    return bound == "today" or len(bound) == len(str(date.max))
+
+
 Bound = Annotated[int | float | str, BeforeValidator(_bound)]
 
 
@@ -128,7 +140,7 @@ class Range(OnColumn, RowRule):
         if isinstance(low, str) != isinstance(high, str):
             raise ValueError("min and max must both be numbers, or both be times")
         if isinstance(low, str) and isinstance(high, str):
-            is_reversed = low[0].isdigit() and high[0].isdigit() and low[:10] > high[:10]
+            is_reversed = low[0].isdigit() and high[0].isdigit() and _is_after(low, high)
         else:
             is_reversed = float(low) > float(high)
         if is_reversed:
@@ -155,7 +167,7 @@ class Range(OnColumn, RowRule):
             raise misfit(column, bounds[0][1])
         moments, outside = times.TimeColumn(scope, column), []
         for sign, bound in bounds:
-            is_end_of_day = sign == ">" and (bound == "today" or len(bound) == len(str(date.max)))
+            is_end_of_day = sign == ">" and _is_day(bound)
             if bound in ("today", "now"):
                 when = times.now(scope) if bound == "now" else times.start_of(scope, Grain.DAY, int(is_end_of_day))
             elif bound == str(date.max):
