@@ -6,8 +6,9 @@ import streamlit as st
 
 from console.ui import session
 from console.ui.feedback import reported
-from console.ui.monitor import dependencies, execution, incomplete, sidebar, standings, summary
+from console.ui.monitor import dependencies, execution, incomplete, past, sidebar, standings, summary
 from console.views.monitor import board
+from console.views.runs import incomplete_runs
 
 REFRESH_SECONDS = 15
 
@@ -19,10 +20,12 @@ def monitor(lens: sidebar.Lens) -> None:
         if not found.defined:
             summary.nothing_to_show(lens)
             return
-        summary.show(context, actor, found, lens)
+        unfinished = incomplete_runs(context, actor, lens.filter)
+        earlier = past.before_today(context, actor, lens, found, unfinished)
+        summary.show(context, found, earlier, lens)
         standings.show(found, lens)
-        execution.show(context, actor, lens)
-        incomplete.show(context, actor, lens)
+        execution.show(context, actor, earlier, lens)
+        incomplete.show(context, actor, unfinished, lens)
         dependencies.show(context, actor, found, lens)
 
 

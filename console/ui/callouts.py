@@ -11,14 +11,26 @@ from console.ui.formats import COLOURS
 
 
 def callout(
-    outcome: Outcome, head: str, said: str = "", *, remark: str = "", qpis: Iterable[str] = (), more: int = 0
+    outcome: Outcome,
+    head: str,
+    said: str = "",
+    *,
+    remark: str = "",
+    error: str = "",
+    qpis: Iterable[str] = (),
+    more: int = 0,
 ) -> str:
     """HTML for `show_callouts`, from plain text. Only trouble is tinted, so that it stands out."""
     colour = COLOURS[outcome]
     frame = f"border-left: 4px solid {colour}; border-radius: 0.5rem; padding: 0.55rem 0.9rem; overflow-wrap: anywhere"
     fill = f"{colour}24" if outcome.is_trouble else f"{COLOURS[Outcome.NOT_RUN]}14"
     links = [*map(_link, qpis), *([f"and {more:,} more"] if more else [])]
-    lines = (f"<strong>{escape(head)}</strong>{escape(remark)}", escape(said), ", ".join(links))
+    lines = (
+        f"<strong>{escape(head)}</strong>{escape(remark)}",
+        escape(said),
+        error and f'<samp style="font-size: 0.85em">{escape(error)}</samp>',
+        ", ".join(links),
+    )
     body = "".join(f'<div style="white-space: pre-wrap">{line}</div>' for line in lines if line)
     return f'<div role="status" style="{frame}; background: {fill}">{body}</div>'
 

@@ -21,10 +21,11 @@ def show_result(result: Result) -> None:
 
 def show_verdict(result: Result) -> None:
     """The outcome, with its message and error."""
-    lines = [*dict.fromkeys(text for text in (result.message, result.error) if text)]
+    lines = [result.message] if result.message and result.message != result.error else []
     if result.value is not None and not result.rules:
         lines.append(f"Value: {result.value}")
-    show_callouts(callout(result.outcome or Outcome.NOT_RUN, formats.status(result), "\n".join(lines)))
+    outcome = result.outcome or Outcome.NOT_RUN
+    show_callouts(callout(outcome, formats.status(result), "\n".join(lines), error=result.error or ""))
 
 
 def show_rules(rules: Iterable[RuleResult], *, key: str | None = None) -> None:

@@ -32,8 +32,8 @@ def patterns(newest_first: Iterable[Result]) -> Patterns:
     for name, history in troubles.items():
         flips = sum(a != b for a, b in pairwise(history[:_RECENT]))
         streak = len(list(takewhile(history[0].__eq__, history)))
-        if flips >= _FLIPS and streak < _SETTLED:
-            found.flapping[name] = flips
-        elif history[0] and streak >= _STREAK:
+        if history[0] and streak >= _STREAK:
             found.failing[name] = streak
+        elif flips >= _FLIPS and streak < _SETTLED:
+            found.flapping[name] = flips
     return found

@@ -63,9 +63,9 @@ def settled(page):
     return page
 
 
-def cells(page, key):
-    """The rows in view of the table with that key. It is a canvas, and these are what a screen reader is given."""
-    rows = page.locator(f".st-key-{key} canvas tbody tr")
+def cells(page, alt):
+    """The rows in view of the table with that `alt`. It is a canvas, and these are what a screen reader is given."""
+    rows = page.get_by_label(alt, exact=True).locator("canvas tbody tr")
     rows.first.wait_for(state="attached")
     return rows.evaluate_all("rows => rows.map(row => [...row.cells].map(cell => cell.textContent))")
 

@@ -46,7 +46,7 @@ def test_probes_run_on_schedule_and_the_monitor_shows_their_figures(page, tmp_pa
         page.goto(served.url)
         expect(page.get_by_role("heading", name="All 10 QPIs pass")).to_be_visible()
         expect(counter(page, "Passing")).to_have_text("10")
-        shown = {row[1]: row[5] for row in cells(page, "standings")}
+        shown = {row[1]: row[5] for row in cells(page, "Each QPI's last result")}
     assert shown == {name: figure for name, (_, figure) in FIGURES.items()}
 
 

@@ -17,9 +17,8 @@ FLOW = "**f** <img src=//localhost:1/f> [l](x)"
 
 
 @pytest.fixture
-def served(tmp_path):
-    (tmp_path / "warehouse.db").touch()
-    with serving(tmp_path, warehouse=tmp_path / "warehouse.db", worker=False) as up:
+def served(tmp_path, sqlite_url):
+    with serving(tmp_path, warehouse=sqlite_url, worker=False) as up:
         yield up
 
 
@@ -38,9 +37,9 @@ def test_markdown_and_html_show_literally_on_every_page(served, page):
         assert not page.locator('a[href*="localhost:1"], a[href*="example"], img[src*="localhost:1"], .katex').count()
 
     page.goto(served.link())
-    assert cells(page, "standings")[0][2:6] == ["*t*", MARKUP, MARKUP, "<i>7</i>"]
-    page.locator(".st-key-checklist").scroll_into_view_if_needed()
-    assert cells(page, "checklist")[0][-2:] == [FLOW, MARKUP]
+    assert cells(page, "Each QPI's last result")[0][2:6] == ["*t*", MARKUP, MARKUP, "<i>7</i>"]
+    page.get_by_label("Every QPI's schedule").scroll_into_view_if_needed()
+    assert cells(page, "Every QPI's schedule")[0][-2:] == [FLOW, MARKUP]
     page.locator(".st-key-timeline .scatterlayer .point").hover(force=True)
     expect(page.locator(".hovertext")).to_contain_text("**b** _i_ `c`")
     expect(page.locator(".hovertext")).to_contain_text("<b>h</b>")
@@ -56,7 +55,7 @@ def test_markdown_and_html_show_literally_on_every_page(served, page):
     see_no_markup()
 
     go("Datasets")
-    assert cells(page, "dataset_qpis")[0][3:5] == [MARKUP, MARKUP]
+    assert cells(page, "Each QPI's last result")[0][3:5] == [MARKUP, MARKUP]
     see_no_markup()
     for name in ("Incidents", "Administration"):
         go(name)

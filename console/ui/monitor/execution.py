@@ -1,18 +1,22 @@
 """How the runs went: counts by state, and three views of the newest ones."""
 
+from dataclasses import replace
+
 import streamlit as st
 
 from console.context import Context
 from console.model.people import Actor
 from console.ui.feedback import reported
 from console.ui.monitor import outcome_history, run_detail, timeline
+from console.ui.monitor.past import Past
 from console.ui.monitor.sidebar import Lens
 from console.views.runs import run_list, state_counts
 
 
-def show(context: Context, actor: Actor, lens: Lens) -> None:
+def show(context: Context, actor: Actor, past: Past, lens: Lens) -> None:
     st.header("Execution", anchor="execution")
-    counts = state_counts(context, actor, lens.filter)
+    today = replace(lens.filter, since=max(past.until, lens.filter.since or past.until))
+    counts = {state: amount + past.states[state] for state, amount in state_counts(context, actor, today).items()}
     with st.container(border=True), st.grid(len(counts), min_column_width=76, gap="xsmall"):
         for state, amount in counts.items():
             st.metric(state.word, f"{amount:,}")

@@ -15,12 +15,12 @@ from console.ui.feedback import done, reported
 from console.ui.links import follow_click, qpi_column
 from console.ui.monitor.sidebar import Lens
 from console.ui.tables import show_table, time_column
-from console.views.runs import Incomplete, incomplete_runs
+from console.views.runs import Incomplete
 
 
-def show(context: Context, actor: Actor, lens: Lens) -> None:
+def show(context: Context, actor: Actor, groups: list[Incomplete], lens: Lens) -> None:
     st.header("Incomplete runs", anchor="incomplete-runs")
-    groups, now = incomplete_runs(context, actor, lens.filter), context.clock()
+    now = context.clock()
     with st.container():
         if not groups:
             st.caption("None: no run is queued, running or failed.")

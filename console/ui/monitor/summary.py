@@ -1,22 +1,21 @@
 """The Monitor's first screen: the answer, the counters, and what to do."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from datetime import datetime
 
 import streamlit as st
 
 from console.context import Context
 from console.model.outcomes import Outcome
-from console.model.people import Actor
 from console.model.wording import count, number_beside
 from console.ui import formats
 from console.ui.callouts import callout, show_callouts
 from console.ui.charts import show_chart
 from console.ui.links import page_link
+from console.ui.monitor.past import Past
 from console.ui.monitor.sidebar import Lens
 from console.views.health import Health, health
 from console.views.monitor import Board, Standing
-from console.views.scores import ScorePoint, score_trend
 
 _COUNTERS = {
     Outcome.PASS: "Passing",
@@ -40,14 +39,19 @@ _SCORE_HELP = (
 )
 
 
-def show(context: Context, actor: Actor, board: Board, lens: Lens) -> None:
+def show(context: Context, board: Board, past: Past, lens: Lens) -> None:
     now, state = context.clock(), health(context)
     answer, score = st.columns([5, 3], vertical_alignment="center", gap="medium")
     with answer.container(gap=None):
         st.title(headline(board, watched=bool(state.workers or lens.filter.until)), anchor=False)
         st.caption(_scope(board, lens, now))
     with score:
-        _score(board.score, score_trend(context, actor, lens.filter, lens.zone), lens)
+        trend = [(point.time, point.score) for point in past.scores]
+        _score(
+            board.score,
+            trend if lens.filter.until else [*trend, (now.replace(second=0, microsecond=0), board.score)],
+            lens,
+        )
     _counters(board)
     # In a container of their own, so that one more or fewer does not move what follows.
     with st.container(gap="xsmall"):
@@ -104,15 +108,15 @@ def _scope(board: Board, lens: Lens, now: datetime) -> str:
     return " · ".join(part for part in parts if part)
 
 
-def _score(score: float | None, trend: list[ScorePoint], lens: Lens) -> None:
+def _score(score: float | None, trend: Sequence[tuple[datetime, float | None]], lens: Lens) -> None:
     with st.container(horizontal=True, wrap=False, vertical_alignment="center"):
         shown = "–" if score is None else f"{number_beside(round(score, 1) if 1 < score < 99 else score, (0, 100))}%"
         st.metric("Reliability", shown, help=_SCORE_HELP, width=110)
         if len(trend) < 2:
             return
         line = {
-            "x": [formats.wall_clock(point.time, lens.zone) for point in trend],
-            "y": [point.score for point in trend],
+            "x": [formats.wall_clock(time, lens.zone) for time, _ in trend],
+            "y": [points for _, points in trend],
             "mode": "lines",
             "line": {"color": formats.ACCENT, "width": 2},
             "hovertemplate": "%{x|%Y-%m-%d %H:%M}: %{y:.1f}%<extra></extra>",

@@ -108,7 +108,11 @@ def _since(subject: Subject, result: Result, now: datetime) -> Fact:
 
 def _extent(result: Result) -> Fact:
     if not result.rules:
-        return "Value", result.value or "–", "No verdict was reached." if result.outcome is Outcome.ERROR else ""
+        return (
+            "Value",
+            result.value or "–",
+            "No verdict: mend the SQL, or the connection." if result.outcome is Outcome.ERROR else "",
+        )
     wrong = [rule for rule in trouble_first(result.rules) if rule.outcome in _WRONG]
     noun = "rule result" if any(rule.segment for rule in result.rules) else "rule"
     if not wrong:

@@ -3,7 +3,7 @@ from tests.support.pages import drawn, labelled, opened, table
 from tests.support.runs import FAILS, define, load, probe, run
 from tests.support.stores import ADMIN, VIEWER
 
-ROWS = "CREATE TABLE t (id INT, kind TEXT); INSERT INTO t VALUES (1, 'a'), (2, NULL), (3, 'a'), (4, 'b')"
+ROWS = "CREATE TABLE t (id INT, kind TEXT);" + "INSERT INTO t VALUES (1, 'a'), (2, NULL), (3, 'a'), (4, 'b');" * 5
 
 
 def test_with_no_tables_it_says_what_to_do(sqlite_context):

@@ -4,7 +4,7 @@ from datetime import timedelta
 import pytest
 
 from console.actions.definitions import retire
-from console.actions.runs import Request, start_runs
+from console.actions.runs import Request, start_runs, terminate
 from console.model.outcomes import Outcome, State
 from console.model.results import Result
 from console.ui.monitor.summary import headline
@@ -148,6 +148,18 @@ def test_only_an_admin_gets_the_console_that_terminates_and_reruns(mixed):
     assert press("⏹ Terminate", "broken") == [(State.COMPLETED, True)] * 2
     assert press("🔄 Rerun", "idle") == [(State.COMPLETED, True), (State.QUEUED, False)]
     assert board(mixed, ADMIN).counts[Outcome.ERROR] == 2
+
+
+def test_earlier_days_are_counted_with_today_and_afresh_once_their_runs_are_closed(mixed):
+    mixed.clock.advance(days=2)
+    run(mixed, "idle")
+    app = opened(mixed, "monitor")
+    assert [counters(app)[state] for state in ("Completed", "Failed")] == ["3", "2"]
+    assert chart(app, "score_trend")["data"][0]["y"] == pytest.approx([100 / 3, 100 / 3, 50])
+    terminate(mixed, ADMIN, "broken")
+    assert [counters(drawn(app))[state] for state in ("Completed", "Failed")] == ["5", "0"]
+    app = opened(mixed, "monitor", dates=["2026-03-01", "2026-03-02"])
+    assert [counters(app)[label] for label in ("Completed", "⚪ Not run")] == ["4", "1"]
 
 
 def test_the_checklist_gives_each_schedule(context):

@@ -1,0 +1,41 @@
+"""The days before today. They cost the most to read and hardly change, so all readers share one reading."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from datetime import datetime, time
+
+import streamlit as st
+
+from console.context import Context
+from console.model.outcomes import State
+from console.model.people import Actor
+from console.ui.monitor.sidebar import Lens
+from console.views.monitor import Board
+from console.views.runs import Incomplete, state_counts
+from console.views.scores import ScorePoint, score_trend
+
+_KEPT_SECONDS = 60
+
+
+@dataclass(frozen=True)
+class Past:
+    until: datetime
+    states: Mapping[State, int]
+    scores: Sequence[ScorePoint]
+
+
+def before_today(context: Context, actor: Actor, lens: Lens, board: Board, incomplete: Sequence[Incomplete]) -> Past:
+    """It is read afresh when a definition changes or an old run is closed. A backdated run shows within a minute."""
+    until = lens.filter.until or datetime.combine(context.clock().astimezone(lens.zone), time(), lens.zone)
+    lens = replace(lens, filter=replace(lens.filter, until=until, outcomes=()))
+    versions = [each.qpi.etag for each in board.standings]
+    unclosed = [(each.newest.qpi, each.newest.state, each.since) for each in incomplete if each.since < until]
+    return _read(
+        repr((context.settings.store, lens.filter, lens.zone, versions, unclosed)), context, actor, lens, until
+    )
+
+
+@st.cache_resource(ttl=_KEPT_SECONDS, max_entries=100, show_spinner=False)
+def _read(key: str, _context: Context, _actor: Actor, _lens: Lens, until: datetime) -> Past:
+    scores = score_trend(_context, _actor, _lens.filter, _lens.zone)
+    return Past(until, state_counts(_context, _actor, _lens.filter), scores)
