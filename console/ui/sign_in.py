@@ -48,7 +48,6 @@ def remember_place(url_path: str) -> None:
 
 def show() -> None:
     with st.container(horizontal_alignment="center"), st.container(width=420):
-        st.space("medium")
         if session.actor().role is not Role.ANONYMOUS:
             _account()
         elif link := st.query_params.get("setup"):
