@@ -88,6 +88,7 @@ class Axis:
             return literal_for(self.scope, self.column, edge)
         if self.column.family is Family.DATE and edge.time() == datetime.min.time():
             return dialect.literal(edge.date())
+        edge = dialect.held(self.column, edge)
         return dialect.literal(edge if self.column.zoned else edge.replace(tzinfo=None))
 
     def bounds_sql(self, lower: Edge | None = None, upper: Edge | None = None) -> dict[str, str]:

@@ -10,10 +10,11 @@ from sqlglot import exp
 
 from console.checking.reader import Reader
 from console.checking.targets import Bound, is_rule_fault
+from console.definitions.qpi import digest
 from console.dialects import syntax
 from console.model.columns import Column
 from console.model.errors import CheckError, QueryError
-from console.model.limits import SEGMENTS
+from console.model.limits import MESSAGE_CHARACTERS, SEGMENTS, clipped
 from console.model.values import Scalar, as_scalar
 from console.rules.kinds.distribution import CATEGORIES
 from console.rules.measuring import BATCH, Listing, Rows, measuring_query
@@ -128,9 +129,17 @@ def scalars(scope: Scope, columns: Sequence[Column], values: Iterable[Any]) -> t
 
 def group_of(rows: Rows, row: Sequence[Any]) -> Group:
     has_batch = BATCH in rows.groups
-    values = scalars(rows.scope, rows.scope.segments, row[has_batch : len(rows.groups)])
-    segment = {column.name: value for column, value in zip(rows.scope.segments, values, strict=True)}
+    values = zip(rows.scope.segments, row[has_batch : len(rows.groups)], strict=True)
+    segment = {column.name: _segment_value(rows.scope.dialect.read(column, value)) for column, value in values}
     return row[0] if has_batch else None, json.dumps(segment, ensure_ascii=False) if segment else ""
+
+
+def _segment_value(value: Any) -> Scalar:
+    """Text that had to be cut or mended gets a digest, or two segments could become one and a Fail be lost."""
+    scalar = as_scalar(value)
+    if isinstance(scalar, str) and (len(scalar) >= MESSAGE_CHARACTERS or "\ufffd" in scalar):
+        return f"{clipped(scalar, 200)} {digest(value.hex() if isinstance(value, bytes | memoryview) else str(value))}"
+    return scalar
 
 
 def empty_reading(bound: Bound) -> Reading:

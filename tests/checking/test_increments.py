@@ -93,3 +93,9 @@ def test_a_stray_date_in_the_future_does_not_move_the_marker(url):
 def test_a_column_that_cannot_order_loads_is_an_error(duckdb_url, kind, value):
     make_table(duckdb_url, "t", {"k": kind, "x": "integer"}, [(value, 1)])
     assert run(duckdb_url).outcome == "error"
+
+
+def test_open_bounds_fit_a_timestamp_in_nanoseconds(duckdb_url):
+    make_table(duckdb_url, "t", {"k": "TIMESTAMP_NS", "x": "integer"}, [(MOMENT, 1)])
+    query = "SELECT * FROM t WHERE k >= {{{lower_bound}}} AND k < {{{upper_bound}}}"
+    assert run(duckdb_url, table=None, query=query).rules[0].total_rows == 1

@@ -106,3 +106,10 @@ def test_a_filter_cannot_reach_past_its_brackets(check):
     verdict = check(FILLED | {"where": "id > 0"}, where="id = 0 OR id = 1 -- two rows")
     assert (verdict.outcome, verdict.rules[0].total_rows) == ("pass", 1)
     assert check(FILLED, where="false) OR (true").outcome == "error"
+
+
+def test_segments_that_differ_only_far_into_their_text_stay_apart(duckdb_url):
+    rows = [("x" * 3000 + "a", None), ("x" * 3000 + "b", "filled")]
+    make_table(duckdb_url, "t", {"note": "text", "email": "text"}, rows)
+    verdict = verdict_of(duckdb_url, table="t", segment_by="note", rules=[FILLED])
+    assert [rule.outcome for rule in verdict.rules] == ["fail", "pass"]
