@@ -64,7 +64,7 @@ _EVERYWHERE = {
         pg_log_\w+ pg_switch_\w+ pg_(start|stop)_backup pg_backup_\w+ pg_(wal|xlog)_replay_(pause|resume)
         pg_(create|drop|copy|sync|import|restore|clear)_\w+ pg_replication_(origin_\w+|slot_advance)
         pg_logical_(emit_message|slot_get_\w+) pg_stat\w*_reset\w* pg_prewarm pg_truncate_visibility_map
-        brin_(de)?summarize_\w+ gin_clean_pending_list heap_force_\w+
+        brin_(de)?summarize_\w+ gin_clean_pending_list heap_force_\w+ pg_nextoid binary_upgrade_\w+
         lo_(creat|create|unlink|put|from_bytea|truncate|truncate64|open) lowrite
         get_lock release_lock release_all_locks load_extension fts3_tokenizer
         force_checkpoint (en|dis)able_(logging|profiling) truncate_duckdb_logs write_log
@@ -72,7 +72,7 @@ _EVERYWHERE = {
         system\$(?!typeof|stream_has_data|clustering_|last_change_commit_time|pipe_status|get_tag)\w+
     """,
     _OUTSIDE: r"""
-        pg_read_(binary_)?file pg_stat_file pg_ls_\w+ pg_file_(?!settings)\w+ pg_logdir_ls lo_(im|ex)port dblink\w*
+        pg_read_(binary_)?file\w* pg_stat_file pg_ls_\w+ pg_file_(?!settings)\w+ pg_logdir_ls lo_(im|ex)port dblink\w*
         http_(get|post|put|patch|delete|head|request) load_file sys_(exec|eval) readfile writefile
         read_(csv|json|ndjson|parquet|text|blob|xlsx|avro|duckdb|single|files|kafka)\w* sniff_csv getenv
         parquet_(scan|schema|\w*metadata|bloom_probe|page_index) (delta|iceberg|sqlite|postgres|mysql)_(scan|attach)\w*

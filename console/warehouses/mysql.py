@@ -158,9 +158,11 @@ def _begin(database: Any, target: Target) -> None:
     with database.cursor() as cursor:
         cursor.execute("SELECT @@sql_mode, @@version")
         modes, version = cursor.fetchone()
+        # Past its 1,000 rounds MariaDB would end a recursive query with only a warning, and part of the rows.
+        mariadb = {"max_statement_time": seconds, "max_recursive_iterations": 2**32 - 1}
         settings = {
             **target.profile.mysql,
-            **({"max_statement_time": seconds} if "MariaDB" in version else {"max_execution_time": seconds * 1000}),
+            **(mariadb if "MariaDB" in version else {"max_execution_time": seconds * 1000}),
             "time_zone": "+00:00",
             "sql_mode": ",".join(mode for mode in modes.split(",") if mode not in _QUOTING_MODES),
         }

@@ -104,6 +104,7 @@ BLOCKED = [
     ("postgres", "SELECT * FROM dblink('', '') AS (a int);", "outside"),
     ("postgres", "SELECT * FROM dblink(a, b) AS (a int);", "outside"),
     ("postgres", "SELECT * FROM f() WITH ORDINALITY AS (a int), dblink(a, b) AS (a int);", "outside"),
+    ("postgres", "SELECT pg_read_file_old('f', 0, 1);", "outside"),
     ("postgres", "DO $$ BEGIN END $$;", "DO"),
     ("duckdb", "SELECT * FROM 'other.csv';", "is a file"),
     ("duckdb", "SELECT * FROM t, '../data/*.parquet';", "is a file"),

@@ -2,7 +2,7 @@
 
 import threading
 import time
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from datetime import UTC, date, datetime
 from decimal import Decimal
 
@@ -189,6 +189,21 @@ def test_a_session_reads_one_snapshot_even_after_an_error(engine, numbers):
         assert session.rows("SELECT count(*) FROM numbers").rows == [(3,)]
     with opened(numbers) as session:
         assert session.rows("SELECT count(*) FROM numbers").rows == [(4,)]
+
+
+@pytest.mark.parametrize("engine", ["duckdb", "sqlite", "postgres", "mariadb"])
+def test_a_long_recursion_is_not_cut_short(engine_url):
+    days = "WITH RECURSIVE days(n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM days WHERE n < 1500)"
+    with opened(engine_url) as session:
+        assert session.rows(f"{days} SELECT count(*) FROM days").rows == [(1500,)]
+
+
+@pytest.mark.parametrize("engine", ["postgres", "mariadb"])
+def test_the_server_ends_the_query_by_itself_when_no_cancel_comes(engine, engine_url, monkeypatch):
+    monkeypatch.setattr("console.warehouses.session._watched", lambda *_: nullcontext())
+    with pytest.raises(TimedOut), opened(engine_url, 0.5) as session:
+        session.rows(slow(engine))
+    assert_nothing_runs(engine, engine_url)
 
 
 WRITES = [
