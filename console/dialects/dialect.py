@@ -53,6 +53,8 @@ class Dialect:
     """Types that need no cast to be treated as text."""
     padded_text: tuple[str, ...] = ()
     """Types of fixed width whose padding, which is no part of the value, outlives a cast."""
+    incomparable: tuple[str, ...] = ()
+    """Types without equality, which are compared as text."""
     exact: str = "{0}"
     """Text {0}, such that only the very same text equals it."""
     exact_literal: str = "{0}"
@@ -76,6 +78,8 @@ class Dialect:
     """Of integers or decimals."""
     stddev: str = "STDDEV_SAMP({0})"
     same: str = "{0} IS NOT DISTINCT FROM {1}"
+    nanosecond_times: tuple[str, ...] = ()
+    """Types that reach only from 1677 to 2262, and raise when they meet a literal beyond."""
     as_time: str = "CAST({0} AS TIMESTAMP)"
     """Date {0} as a wall-clock time."""
     period_start: Mapping[Grain, str] = field(
@@ -167,7 +171,7 @@ class Dialect:
 
     def comparable(self, column: Column, value: Expr) -> Expr:
         """The value for equality and grouping, where no collation makes 'a' equal 'A'."""
-        if column.family is Family.TEXT:
+        if column.family is Family.TEXT or column.type.lower() in self.incomparable:
             return self.fill(self.exact, self.text_of(column, value) if self.typed_values else value)
         return value if column.type or self.typed_values else self.fill(self.exact, value)
 
@@ -180,6 +184,13 @@ class Dialect:
     def time_of(self, column: Column, value: Expr) -> Expr:
         """The value, such that it equals a literal of the time that the driver returns for it."""
         return value
+
+    def held(self, column: Column, moment: datetime) -> datetime:
+        """The time, or the nearest one that the column's type can be compared with."""
+        if column.type.lower() not in self.nanosecond_times:
+            return moment
+        first, last = (datetime(*day, tzinfo=moment.tzinfo) for day in ((1677, 9, 23), (2262, 4, 10)))
+        return min(max(moment, first), last)
 
     def wall_clock(self, instant: Expr, zone: str) -> Expr:
         return self.fill(self.in_zone, instant, syntax.text(zone))

@@ -18,6 +18,7 @@ DUCKDB = Dialect(
     epoch="EPOCH({0})",
     exact='{0} COLLATE "C"',
     single_floats=("float",),
+    nanosecond_times=("timestamp_ns",),
     instant_literal="TIMESTAMPTZ {0}",
     cheap_scans=True,
     packed_integers=("{0} >> 6", "BIT_COUNT(BIT_OR(1::UBIGINT << ({0} & 63)::UBIGINT))"),

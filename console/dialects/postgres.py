@@ -17,6 +17,7 @@ POSTGRES = Dialect(
     text_instant="CAST({0} AS TIMESTAMPTZ)",
     epoch="EXTRACT(EPOCH FROM {0})",
     as_text="CAST({0} AS TEXT)",
+    incomparable=("json", "xml", "point", "polygon"),
     exact='{0} COLLATE "C"',
     as_double="CAST({0} AS DOUBLE PRECISION)",
     # By way of text, since a cast from a float keeps only 15 digits.

@@ -145,7 +145,10 @@ def select(
 
 
 def subquery(query: Expr, alias: str, *, quoted: bool = False) -> Expr:
-    return exp.Subquery(this=query, alias=exp.TableAlias(this=exp.to_identifier(alias, quoted=quoted)))
+    named_as = exp.TableAlias(this=exp.to_identifier(alias, quoted=quoted))
+    if isinstance(query, exp.Var):  # verbatim SQL: some of sqlglot's generators look inside a Subquery, and trip
+        return exp.Table(this=exp.Var(this=f"(\n{query.name}".replace("\n", "\n  ") + "\n)"), alias=named_as)
+    return exp.Subquery(this=query, alias=named_as)
 
 
 def table(*parts: str, quoted: bool = True) -> Expr:

@@ -83,7 +83,7 @@ class TimeColumn:
             if when.time() != time():
                 operator = {">=": ">", "<": "<="}.get(operator, operator)
             return op(self.raw, operator, dialect.literal(when.date()))
-        is_instant = self.column.zoned and not self.is_text
+        is_instant, when = self.column.zoned and not self.is_text, dialect.held(self.column, when)
         return op(self.value, operator, dialect.literal(when if is_instant else when.replace(tzinfo=None)))
 
     def within(self, start: When | None, end: When | None) -> Expr:

@@ -27,6 +27,7 @@ TYPES = {
     "snowflake": "TEXT NUMBER(38,0) NUMBER(18,4) FLOAT BOOLEAN DATE TIMESTAMP_NTZ TIMESTAMP_TZ",
     "bigquery": "STRING INTEGER NUMERIC FLOAT BOOLEAN DATE DATETIME TIMESTAMP",
 }
+QUERY = {"table": None, "query": "SELECT * FROM orders -- all of them"}
 pytestmark = pytest.mark.parametrize("name", TYPES)
 
 
@@ -40,7 +41,7 @@ def dataset(name, table, columns):
 
 
 def bound(name, rules, **keys):
-    job = job_of(f"{name}://", table="orders", rules=rules, **keys)
+    job = job_of(f"{name}://", **{"table": "orders", "rules": rules, **keys})
     tables = {"orders": dataset(name, "orders", ORDERS), "parents": dataset(name, "parents", PARENTS)}
     target = bind(job, Source(DIALECTS[name], tables["orders"], others=tables))
     assert target.broken == ()
@@ -57,7 +58,7 @@ def parsed(name, query):
 
 @pytest.mark.parametrize("kind", KINDS)
 def test_statements_of_a_kind_parse_and_pass_the_guard(name, kind):
-    _, target = bound(name, [rule for rule, *_ in CASES if rule["kind"] == kind], segment_by=["code"])
+    _, target = bound(name, [rule for rule, *_ in CASES if rule["kind"] == kind], segment_by=["code"], **QUERY)
     rows = grouped(target.scope, None)
     queries = [scan_query(rows, target.rules)]
     queries += [query for rule in target.rules for query in listing_queries(rows, rule).values()]

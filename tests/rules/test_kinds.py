@@ -84,6 +84,13 @@ def test_rules_of_all_kinds_share_one_statement(url):
     assert [found(result) for result in verdict.rules] == [wanted(*want) for _, *want in ONE_OF_EACH]
 
 
+def test_query_is_measured_as_its_table_is(url):
+    query = "WITH o AS (SELECT * FROM orders)\nSELECT * FROM o WHERE LENGTH('a\n b') = 4; -- a line break is text"
+    verdict = checked(url, ONE_OF_EACH, table=None, query=query, key=["id"], sampling=True)
+    assert [found(result) for result in verdict.rules] == [wanted(*want) for _, *want in ONE_OF_EACH]
+    assert len(verdict.samples) == len(ONE_OF_EACH)
+
+
 def test_without_rows_nothing_is_bad_and_nothing_passes(url):
     median = ({"kind": "metric", "function": "median", "column": "id"},)
     verdict = checked(url, [*ONE_OF_EACH, median], where="id < 0")

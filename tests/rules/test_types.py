@@ -72,7 +72,21 @@ def test_single_precision_float_equals_the_number_that_it_was_given(url, engine)
 
 
 def test_names_stay_names_whatever_they_hold(url, engine):
-    names = ["select", "a b", "it's", 'say "x"', "back`tick", "100%", "a;--", "{0}", ":b", "${c}", "ü.x", "[x]", "b\\"]
+    names = [
+        "select",
+        "a b",
+        "it's",
+        'say "x"',
+        "back`tick",
+        "100%",
+        "a;--",
+        "{0}",
+        ":b",
+        "{{{today}}}",
+        "ü.x",
+        "[x]",
+        "b\\",
+    ]
     make_table(url, "order", dict.fromkeys(names, "text"), [("x",) * len(names), ("x",) + (None,) * (len(names) - 1)])
     rules = [{"kind": kind, "column": name, "name": kind + name} for kind in ("not_null", "unique") for name in names]
     rules += [{"kind": "pattern", "column": name, "regex": "y", "name": name} for name in names]
@@ -112,3 +126,18 @@ def test_long_texts_that_differ_only_at_the_end_are_told_apart(url):
     assert figures(url, "essays", rules) == [2, 2, 0]
     assert len(verdict_of(url, table="essays", rules=rules[:1]).samples[0].rows) == 2
     assert figures(url, "essays", [{"kind": "row_count"}], segment_by=["v"]) == [2, 2]
+
+
+def test_nanosecond_times_meet_bounds_beyond_their_reach(duckdb_url):
+    make_table(duckdb_url, "fine", {"v": "TIMESTAMP_NS"}, [("2026-07-01 00:00:00.123456789",)])
+    rules = [
+        {"kind": "range", "column": "v", "min": "1000-01-01", "max": "9999-12-31"},
+        {"kind": "range", "column": "v", "min": "3000-01-01"},
+    ]
+    assert figures(duckdb_url, "fine", rules) == [0, 1]
+    assert figures(duckdb_url, "fine", [{"kind": "row_count"}], batch={"column": "v"}) == [1]
+
+
+def test_whole_rows_are_compared_though_a_type_has_no_equality(postgres_url):
+    make_table(postgres_url, "documents", {"v": "json"}, [("{}",), ("{}",), ("[]",)])
+    assert figures(postgres_url, "documents", [{"kind": "unique"}]) == [1]
