@@ -8,7 +8,7 @@ import streamlit as st
 from console.model.errors import QpiError
 from console.model.people import Role
 from console.permissions import Permission, may
-from console.ui import feedback, session, sign_in
+from console.ui import feedback, session, sign_in, tables
 from console.ui.bundle import PAGES
 
 _PAGES = (
@@ -33,6 +33,8 @@ def main() -> None:
     page = st.navigation(pages, position="top" if admitted else "hidden")
     st.set_page_config(page_title=f"{page.title if admitted else 'Sign in'} · QPI Console")
     sign_in.remember_place(page.url_path)
+    tables.hide_raw_export()
+    feedback.show_confirmation()
     if admitted:
         page.run()
     else:

@@ -12,6 +12,7 @@ from console.model.findings import Finding
 from console.ui.text import literal, literal_lines
 
 _MOST_FINDINGS = 30
+_CONFIRMATION = "confirmation"
 
 
 @dataclass
@@ -50,9 +51,14 @@ def show_findings(findings: Iterable[Finding]) -> None:
 
 
 def done(message: str) -> NoReturn:
-    """Confirm an action in plain text, and draw the whole page afresh. The toast outlives the rerun."""
-    st.toast(literal(message), icon=":material/check_circle:")
+    """Draw the whole page afresh, and confirm an action there in plain text. A toast sent now could be lost."""
+    st.session_state[_CONFIRMATION] = message
     st.rerun()
+
+
+def show_confirmation() -> None:
+    if message := st.session_state.pop(_CONFIRMATION, None):
+        st.toast(literal(message), icon=":material/check_circle:")
 
 
 def _bullets(findings: list[Finding]) -> str:

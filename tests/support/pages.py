@@ -13,7 +13,9 @@ def _script(first):
     import streamlit as st
 
     from console.ui.bundle import PAGES
+    from console.ui.feedback import show_confirmation
 
+    show_confirmation()
     st.navigation([st.Page(path, default=path.stem == first) for path in PAGES.glob("*.py")]).run()
 
 

@@ -38,8 +38,11 @@ def test_markdown_and_html_show_literally_on_every_page(served, page):
 
     page.goto(served.link())
     assert cells(page, "Each QPI's last result")[0][2:6] == ["*t*", MARKUP, MARKUP, "<i>7</i>"]
-    page.get_by_label("Every QPI's schedule").scroll_into_view_if_needed()
+    page.get_by_label("Every QPI's schedule", exact=True).scroll_into_view_if_needed()
     assert cells(page, "Every QPI's schedule")[0][-2:] == [FLOW, MARKUP]
+    page.get_by_label("Every QPI's schedule", exact=True).hover()
+    expect(page.get_by_role("button", name="Search: Every QPI's schedule")).to_be_visible()
+    expect(page.get_by_role("button", name="Download as CSV")).to_have_count(0)
     page.locator(".st-key-timeline .scatterlayer .point").hover(force=True)
     expect(page.locator(".hovertext")).to_contain_text("**b** _i_ `c`")
     expect(page.locator(".hovertext")).to_contain_text("<b>h</b>")

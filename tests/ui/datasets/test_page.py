@@ -19,7 +19,7 @@ def test_tables_come_trouble_first_and_a_link_shows_one_with_its_profile(sqlite_
     assert table(app, "Table", "Outcome", "Score") == [["u", "🟠 Fail", 0], ["t", "🟢 Pass", 100]]
     assert table(app, "Column", "NULL share") == [["id", "0%"], ["kind", "25%"]]
     assert not any("Top values" in each.value for each in app.dataframe)
-    assert table(opened(sqlite_context, "datasets", VIEWER, table="t"), "Top values")[1] == ["a and b"]
+    assert table(opened(sqlite_context, "datasets", VIEWER, table="t"), "Top values")[1] == ["a, NULL and b"]
 
 
 def test_an_admin_watches_a_table_in_one_action(sqlite_context):

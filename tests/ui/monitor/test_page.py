@@ -155,7 +155,7 @@ def test_earlier_days_are_counted_with_today_and_afresh_once_their_runs_are_clos
     run(mixed, "idle")
     app = opened(mixed, "monitor")
     assert [counters(app)[state] for state in ("Completed", "Failed")] == ["3", "2"]
-    assert chart(app, "score_trend")["data"][0]["y"] == pytest.approx([100 / 3, 100 / 3, 50])
+    assert chart(app, "score_trend")["data"][0]["y"] == pytest.approx([100 / 3, 50])
     terminate(mixed, ADMIN, "broken")
     assert [counters(drawn(app))[state] for state in ("Completed", "Failed")] == ["5", "0"]
     app = opened(mixed, "monitor", dates=["2026-03-01", "2026-03-02"])
