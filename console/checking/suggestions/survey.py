@@ -12,7 +12,7 @@ from console.checking.suggestions.names import CALENDAR, CODE, is_identifier, sa
 from console.dialects import syntax
 from console.dialects.syntax import Expr, named
 from console.model.columns import NUMERIC, Column, Family
-from console.model.values import Scalar, as_scalar
+from console.model.values import Scalar, as_scalar, as_text
 from console.rules.placeholders import Placeholders
 from console.rules.scope import Dataset, Scope
 from console.rules.times import TimeColumn
@@ -88,10 +88,12 @@ def _counted(reader: Reader, scope: Scope, columns: list[Column]) -> tuple[int, 
 
 
 def _sampled(reader: Reader, scope: Scope, columns: list[Column]) -> list[tuple[str | None, ...]]:
+    """A column without a type may hold bytes, which cannot be read as text."""
     ends = syntax.number(1), syntax.number(_SAMPLED_CHARACTERS)
-    texts = [named(syntax.call("SUBSTR", scope.text(each), *ends), f"column_{n}") for n, each in enumerate(columns)]
+    values = [scope.text(each) if each.type else syntax.name(each.name) for each in columns]
+    texts = [named(syntax.call("SUBSTR", value, *ends), f"column_{n}") for n, value in enumerate(values)]
     rows = reader.rows(syntax.select(texts, scope.dataset.source, limit=SAMPLE_ROWS)) if columns else []
-    return [tuple(row[n] for row in rows) for n in range(len(columns))]
+    return [tuple(as_text(row[n]) for row in rows) for n in range(len(columns))]
 
 
 def _with_values(reader: Reader, scope: Scope, facts: list[Facts], loading: Loading | None) -> list[Facts]:

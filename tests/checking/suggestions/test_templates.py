@@ -122,7 +122,7 @@ def test_a_dated_table_passes_staging_on_every_day_of_its_rhythm(sqlite_url, ste
         (
             "duckdb",
             "('k' || n % 2)::ENUM('k0', 'k1') AS kind, uuid() AS guid, INTERVAL 1 DAY AS duration, "
-            "n::HUGEINT AS total, (n % 3)::UTINYINT AS status, 'inf'::FLOAT AS weight, '{}'::JSON AS extra, "
+            "n::HUGEINT AS total, (n % 3)::UTINYINT AS status, (1 / n)::FLOAT AS weight, '{}'::JSON AS extra, "
             "TIMESTAMPTZ '2026-01-25 05:00:00Z' - INTERVAL (n // 10) DAY AS created_at",
         ),
     ],
