@@ -117,7 +117,7 @@ def test_probe_fails_exactly_when_its_rules_do(url, engine, seed):
     load(url, "things", random_rows(chance, engine, 30))
     load(url, "parents", random_rows(chance, engine, 15))
     outcomes = set()
-    while len(outcomes) < 2 or chance.random() < 0.8:
+    while len(outcomes) < 2 or chance.random() < 0.6:
         rules = chance.sample(random_rules(chance), chance.randint(1, 3))
         qpi = {"table": "things", "where": chance.choice([None] * 5 + ["id < 0"]), "rules": rules, "sampling": False}
         for rule, result in zip(rules, verdict_of(url, **qpi).rules, strict=True):

@@ -126,6 +126,16 @@ def test_age_in_a_probe_is_that_of_the_rule(url):
     assert (verdict.error, verdict.message) == (None, "Every rule is met.")
 
 
+def test_placeholders_are_times_that_the_engine_can_compare(url):
+    conditions = {
+        "day = {{{today}}}": on_day("2026-03-30"),
+        "wall >= {{{day_start-1}}} AND wall < {{{day_start}}}": on_day("2026-03-29"),
+        "instant <= {{{run_time}}}": sum(instant <= datetime.fromisoformat(AT) for instant in INSTANTS),
+    }
+    verdict = verdict_of(url, **keys(rules=[{"kind": "row_count", "where": where} for where in conditions]))
+    assert [result.value for result in verdict.rules] == list(conditions.values())
+
+
 def test_known_rows_are_told_by_their_exact_key(url):
     qpi = keys(rules=[{"kind": "range", "column": "id", "min": 4}], key=["side", "id"])
     memory = Memory(known_rows={"range_id@events.id": [("a", 0), ("a", 1), ("A", 3)]})

@@ -1,7 +1,5 @@
 """The column types and collations with which an engine would blur good and bad."""
 
-import pytest
-
 from tests.support.checks import verdict_of
 from tests.support.engines import execute, make_table
 
