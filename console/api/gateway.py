@@ -1,6 +1,7 @@
 """What every request passes first, whether it is for a page, its websocket or the API."""
 
 from starlette.datastructures import Headers, MutableHeaders
+from starlette.responses import RedirectResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from console.api.problems import problem
@@ -38,6 +39,10 @@ class Gateway:
 
         scope = self._under_base_path(scope)
         refusal = self._refusal(scope)
+        if refusal is None and scope["path"] == self._site.base_path and scope.get("method") in _READS:
+            # Streamlit's own redirect would name the scheme and host that the proxy used.
+            home = f"{scope['path']}/?{scope['query_string'].decode('latin-1')}".removesuffix("?")
+            return await RedirectResponse(home)(scope, receive, send_with_headers)
         if refusal is None:
             return await self._app(scope, receive, send_with_headers)
         if scope["type"] == "websocket":

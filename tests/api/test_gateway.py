@@ -75,3 +75,9 @@ def test_under_a_sub_path_the_api_answers_with_or_without_it(sqlite_context):
     api = api_for(with_settings(sqlite_context, public_url="https://qpi.example.com/quality"))
     for url in ("/openapi.json", "http://127.0.0.1:8501/api/v1/openapi.json"):
         assert api.get(url).json()["servers"] == [{"url": "/quality/api"}]
+
+
+def test_the_bare_sub_path_leads_to_the_monitor_whatever_the_proxy_sent(sqlite_context):
+    client = client_for(with_settings(sqlite_context, public_url="https://qpi.example.com/quality"))
+    places = [client.get(f"http://127.0.0.1:8501/quality{query}").headers["location"] for query in ("", "?type=a%20b")]
+    assert places == ["/quality/", "/quality/?type=a%20b"]
