@@ -13,7 +13,7 @@ from console.permissions import Permission, may
 from console.ui import formats, session
 from console.ui.admin.paging import page_of
 from console.ui.feedback import done, reported
-from console.ui.links import qpi_link
+from console.ui.links import page_link, qpi_link
 from console.ui.text import literal, shortened
 from console.views.filters import Filter
 from console.views.runs import incomplete_runs, run_list
@@ -41,6 +41,8 @@ def stuck_runs_section() -> None:
 def _runs_of(name: str, total: int, is_admin: bool) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
         st.markdown(f"**{qpi_link(name)}** &ensp; :gray[{count(total, 'incomplete run')}]", width="stretch")
+        if is_admin:
+            page_link("administration", "✏️ Edit", edit=name)
         closing = is_admin and total > 1 and st.button("⏹ Terminate all", key=f"terminate all {name}", size="small")
         again = is_admin and st.button("🔄 Rerun", key=f"rerun {name}", size="small")
     if closing:

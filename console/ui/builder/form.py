@@ -13,7 +13,7 @@ from console.ui.builder.options import more_options
 from console.ui.builder.schedule import schedule_section
 
 # The theme has no setting for the font of one text area, and SQL is hard to read in a proportional one.
-_SQL_FONT = '<style>[class*="st-key-sql-"] textarea { font: 0.9rem/1.5 "Source Code Pro", monospace; }</style>'
+_SQL_FONT = '<style>[class*="st-key-sql-"] textarea { font: 0.85rem/1.5 "Source Code Pro", monospace; }</style>'
 
 
 @st.fragment

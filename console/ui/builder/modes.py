@@ -44,7 +44,7 @@ It can only read. `{{{run_time}}}` is the run's time."""
 _EXAMPLE = """SELECT
   CASE WHEN COUNT(*) = 0
     THEN 1 ELSE 0 END AS test,
-  'Orders with no customer' AS message,
+  'No customer' AS message,
   COUNT(*) AS value
 FROM orders
 WHERE customer_id IS NULL;"""

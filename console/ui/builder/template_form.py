@@ -90,6 +90,8 @@ def _signals(answers: Draft, names: list[str]) -> None:
         about = "Only these are held to their names and types. Other columns are the producer's business."
         controls.some_of(answers.at("reads"), "Columns that the consumers read", names, help=about)
         controls.some_of(answers.at("keys"), "Key columns, at most 1% NULL", names)
+    if "critical" in answers.notes:
+        _guess_validity(answers, *answers.notes.pop("critical"))
     rule = answers.at("validity")
     with st.grid(3):
         column = (rule / "column").value
@@ -100,8 +102,6 @@ def _signals(answers: Draft, names: list[str]) -> None:
             tied = controls.bound(f"{rule.key}.kind", kind, lambda kind: rule.put({"kind": kind, "column": column}))
             st.selectbox("Its rule", _ROW_KINDS, format_func=in_words, **tied)
             _on_invalid(answers)
-    if "critical" in answers.notes:
-        _guess_validity(answers, *answers.notes.pop("critical"))
     if rule.value:
         kind = KINDS[rule.value["kind"]]
         draw_fields(rule, kind, [key for key in own_keys(kind) if key not in ("column", "columns")])
@@ -120,12 +120,11 @@ def _on_invalid(answers: Draft) -> None:
 
 def _guess_validity(answers: Draft, column: str | None) -> None:
     answers.at("validity").put(column and {"kind": "not_null", "column": column})
-    with reported(), st.spinner("Looking at the column…"):
-        if column:
+    if column:
+        with reported():
             where = (answers.warehouse, answers.data["table"])
             guessed = suggestions.guess_choices(session.context(), session.actor(), *where, critical=column)
             answers.at("validity").put(dict(guessed.validity or answers.data["validity"]))
-        st.rerun()
 
 
 def _monitors(answers: Draft, names: list[str]) -> None:

@@ -63,7 +63,7 @@ def draw_limits(place: Place, unit: str, default: Limit | None = None, usual: st
                         f"{place.key}.{level}.{side}", spell(bound.value), partial(_type, place / level, side)
                     ),
                 )
-    box.caption(f"{f'In {unit}. ' if unit else ''}What meets neither limit is a Fail.")
+    box.caption(f"{f'Limits are in {unit}. ' if unit else ''}What meets neither limit is a Fail.")
 
 
 def draw_strictness(place: Place) -> None:

@@ -38,7 +38,7 @@ def choose(page, label, option):
     box.click()
     box.fill(option)
     page.get_by_role("option", name=option, exact=True).click()
-    page.keyboard.press("Escape")
+    box.blur()
 
 
 def write(page, label, text):
@@ -47,7 +47,7 @@ def write(page, label, text):
 
 
 def runs_of(served, name):
-    return [run for run in recorded(served.context) if run.qpi == name]
+    return [run for run in recorded(served.context, in_full=True) if run.qpi == name]
 
 
 def test_from_signing_in_to_the_audit_log(served, page):
