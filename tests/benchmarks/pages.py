@@ -41,7 +41,7 @@ def _draw_seconds(folder, runs):
     times = {name: [] for name in _DRAWN_WHEN}
     with (
         large_store(folder, runs=runs),
-        serving(folder, worker=False, warehouse=folder / "warehouse.db") as served,
+        serving(folder, worker=False) as served,
         chromium() as browser,
         visitor(browser) as page,
     ):

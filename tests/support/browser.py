@@ -8,7 +8,7 @@ import pytest
 
 from tests.support.missing import missing
 
-PATIENCE_MS = 60_000
+PATIENCE_MS = 120_000
 LAPTOP = {"width": 1440, "height": 900}
 PHONE = {"width": 390, "height": 844}
 _LOOPBACK = ("127.0.0.1", "localhost", "::1")

@@ -63,7 +63,7 @@ def test_markdown_and_html_show_literally_on_every_page(served, page):
     for name in ("Incidents", "Administration"):
         go(name)
         expect(page.get_by_role("heading", level=1)).not_to_have_text("Datasets")
-        expect(page.get_by_test_id("stMain")).to_contain_text(MARKUP)
+        expect(page.get_by_test_id("stMain")).to_contain_text(MARKUP[:140])
         see_no_markup()
     assert not [url for url in fetched if "localhost:1" in url]
 

@@ -169,5 +169,5 @@ def _alert(outcome: Outcome, head: str, advice: str, found: list[Standing]) -> s
 
 
 def _no_worker(state: Health, now: datetime) -> str:
-    seen = f"was last seen {formats.age(state.worker_seen_at, now)}" if state.worker_seen_at else "has never been seen"
-    return f"**No worker is running**, so nothing is checked on schedule. One {seen}. Start one with `qpi worker`."
+    seen = f" The last one was seen {formats.age(state.worker_seen_at, now)}." if state.worker_seen_at else ""
+    return f"**No worker is running**, so nothing is checked on schedule.{seen} Start one with `qpi worker`."
