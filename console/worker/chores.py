@@ -14,6 +14,8 @@ from console.worker.recording import fail_abandoned
 
 log = logging.getLogger(__name__)
 
+_REST_SECONDS = 0.1  # so that a burst of nudges is one call
+
 
 @dataclass(frozen=True)
 class Pace:
@@ -33,7 +35,7 @@ class Chore:
     def __init__(self, name: str, work: Callable[[], object], seconds: float) -> None:
         self._work, self._seconds = work, seconds
         self._nudged = threading.Event()
-        self._ended = False
+        self._ended = threading.Event()
         self._thread = threading.Thread(target=self._repeat, name=f"qpi-{name}", daemon=True)
         self._thread.start()
 
@@ -41,7 +43,7 @@ class Chore:
         self._nudged.set()
 
     def end(self, patience: float | None) -> None:
-        self._ended = True
+        self._ended.set()
         self.nudge()
         self._thread.join(patience)
 
@@ -49,9 +51,10 @@ class Chore:
         while True:
             self._nudged.wait(self._seconds)
             self._nudged.clear()
-            if self._ended:
+            if self._ended.is_set():
                 return
             attempt(self._work)
+            self._ended.wait(min(self._seconds, _REST_SECONDS))
 
 
 def attempt(work: Callable[[], object]) -> None:

@@ -185,6 +185,8 @@ def apply_of_many_qpis(folder):
 
     cost(10, "warm", traced=False)
     for what, unit in (("time", "s of CPU"), ("memory", "MB")):
-        small, large = (cost(amount, what, traced=what == "memory") for amount in (100, 1_000))
+        traced = what == "memory"
+        tries = [[cost(amount, f"{what}{n}", traced) for amount in (100, 1_000)] for n in range(1 if traced else 3)]
+        small, large = map(min, zip(*tries, strict=True))
         measured = f"{large:.2f} {unit}, {large / small:.1f} times the {small:.2f} {unit} of 100"
         yield Figure(f"`apply` of 1,000 QPIs: {what}", measured, "at most 12 times", large <= 12 * small)
