@@ -1,5 +1,6 @@
 """The token scan: what is refused for its words alone, whether or not a parser knows the statement."""
 
+import re
 from collections.abc import Iterator
 
 from console.guard import vocabulary
@@ -9,6 +10,7 @@ Fault = tuple[Token, str]
 
 _READS_ONLY = "a check may only read"
 _BEFORE_TABLE = ("FROM", "JOIN", "LATERAL", "PIVOT", "UNPIVOT", ",", "(", ".")
+_PATH = re.compile(r"[/.*]")
 _SET_OPERATORS = ("UNION", "ALL", "EXCEPT", "INTERSECT")
 
 
@@ -175,6 +177,10 @@ class Scan:
         for index, token in enumerate(self.tokens):
             if token.kind is Kind.STRING and self.key(index - 1) == "USING":
                 yield token, f"USING '...' runs a program: {_READS_ONLY}"
-            is_path = token.kind is Kind.NAME and "/" in token.text and self.key(index - 1) == "."
+            is_path = token.kind is Kind.NAME and _PATH.search(token.text) and self.key(index - 1) == "."
             if is_path and index > 1 and self.tokens[index - 2].text.upper().split(".")[-1] in vocabulary.SPARK_FORMATS:
                 yield token, "A path reaches outside the warehouse. Register it as a table or view, and name that"
+            if token.key == "IDENTIFIER" and self.key(index + 1) == "(":
+                inside = "".join(each.text for each in self.tokens[index + 2 : self._after(index + 1) - 1])
+                if not re.fullmatch(r"'[\w.]+'", inside):
+                    yield token, "IDENTIFIER(...) could hide a path. Write the name plainly"

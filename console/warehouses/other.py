@@ -38,6 +38,11 @@ _SNOWFLAKE_TYPES = (
     *("TIMESTAMP_NTZ", "OBJECT", "ARRAY", "BINARY", "TIME", "BOOLEAN"),
 )
 """By the driver's type code."""
+# An account may set these otherwise, and generated SQL relies on them.
+_SNOWFLAKE_SESSION = (
+    "TIMEZONE = 'UTC', TIMESTAMP_INPUT_FORMAT = 'AUTO', DATE_INPUT_FORMAT = 'AUTO', "
+    "DATE_OUTPUT_FORMAT = 'YYYY-MM-DD', QUOTED_IDENTIFIERS_IGNORE_CASE = FALSE"
+)
 _SYSTEM_SCHEMAS = re.compile(r"information_schema|sys|guest|db_\w+", re.IGNORECASE)
 
 
@@ -188,7 +193,9 @@ def connect(target: Target) -> Connection:
         raise WarehouseUnavailable(str(error.orig)) from None
     seconds = target.deadline.server_seconds
     if engine.dialect.name == "snowflake":
-        connection.exec_driver_sql(f"ALTER SESSION SET TIMEZONE = 'UTC', STATEMENT_TIMEOUT_IN_SECONDS = {seconds:d}")
+        connection.exec_driver_sql(
+            f"ALTER SESSION SET {_SNOWFLAKE_SESSION}, STATEMENT_TIMEOUT_IN_SECONDS = {seconds:d}"
+        )
     if engine.dialect.driver == "pyodbc":
         driver: Any = connection.connection.dbapi_connection
         driver.timeout = seconds

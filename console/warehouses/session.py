@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from console.guard.tokens import without_terminator
 from console.model.columns import Column, Table
-from console.model.errors import CheckError, QueryError, WarehouseUnavailable
+from console.model.errors import CheckError, QueryError, TimedOut, WarehouseUnavailable
 from console.warehouses.connection import Batches, Connection, Rows
 from console.warehouses.deadline import Deadline
 
@@ -94,13 +94,13 @@ class Wording:
     """Names the warehouse in an error, and keeps secrets out of it."""
 
     def __init__(self, warehouse: str, redact: Callable[[str], str]) -> None:
-        self._warehouse = warehouse
+        self.warehouse = warehouse
         self._redact = redact
 
     def of(self, error: CheckError) -> CheckError:
         text = self._redact(str(error))
         if isinstance(error, WarehouseUnavailable):
-            text = f"The warehouse {self._warehouse} is unavailable: {text}"
+            text = f"The warehouse {self.warehouse} is unavailable: {text}"
         return type(error)(text)
 
 
@@ -111,6 +111,8 @@ def session_on(
     deadline.check()
     try:
         connection = connect()
+    except TimedOut as error:
+        raise wording.of(TimedOut(f"{error} It was still connecting to the warehouse {wording.warehouse}.")) from None
     except CheckError as error:
         raise wording.of(error) from None
     except Exception as error:  # drivers fail to connect with errors of any type

@@ -69,7 +69,7 @@ class _Spark(Connection):
     def describe(self, sql: str) -> tuple[Column, ...]:
         require_query(sql, "spark")
         fields = self._frame(f"SELECT * FROM ({sql}\n)").schema.fields
-        return tuple(_column(field.name, field.dataType.simpleString()) for field in fields)
+        return tuple(_column(field) for field in fields)
 
     def tables(self) -> list[Table]:
         current = self._spark.catalog.currentDatabase()
@@ -111,8 +111,11 @@ class _Spark(Connection):
                 yield from part.to_batches() or [pa.RecordBatch.from_pylist([], schema=part.schema)]
 
 
-def _column(name: str, kind: str) -> Column:
-    return Column(name, kind, _FAMILIES.get(re.split("[ (<]", kind)[0], Family.OTHER), zoned=kind == "timestamp")
+def _column(field: Any) -> Column:
+    # A CHAR(4) comes as a string with its padding, and only the metadata says so.
+    declared = (field.metadata or {}).get("__CHAR_VARCHAR_TYPE_STRING", "")
+    kind = declared if declared.startswith("char") else field.dataType.simpleString()
+    return Column(field.name, kind, _FAMILIES.get(re.split("[ (<]", kind)[0], Family.OTHER), zoned=kind == "timestamp")
 
 
 def connect(target: Target) -> Connection:
@@ -125,8 +128,6 @@ def connect(target: Target) -> Connection:
         for name, value in _READING.items():
             if spark.conf.get(name) != value:  # hosted services let few settings be changed
                 spark.conf.set(name, value)
-        with suppress(Exception):  # where it may not be changed, the guard and the account's rights are left
-            spark.conf.set("spark.sql.runSQLOnFiles", "false")
     except Exception as error:
         connection.close()
         raise WarehouseUnavailable(str(connection.explain(error))) from None

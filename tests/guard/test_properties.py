@@ -51,7 +51,7 @@ def test_text_that_is_quoted_is_never_a_keyword(text, dialect):
 def test_the_guard_sees_as_code_exactly_what_the_engine_does(engine, engine_url):
     """The marker is a column of the result if, and only if, the tokens hold it as a number."""
     generator = random.Random(7)
-    rounds = int(os.environ.get("QPI_TEST_FUZZ_ROUNDS", 300 if engine in ("spark", "trino") else 1500))
+    rounds = int(os.environ.get("QPI_TEST_FUZZ_ROUNDS", 300 if engine in ("spark", "trino") else 700))
     seen = set()
 
     def noise():

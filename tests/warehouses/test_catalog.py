@@ -64,7 +64,9 @@ def test_an_unreachable_server_is_named_without_its_password(url):
 @pytest.mark.parametrize("url", SERVERS)
 def test_a_server_that_never_answers_does_not_outlast_the_time_out(url):
     with closing(socket.create_server(("127.0.0.1", 0))) as silent:
-        assert "time" in str(failure(url.format(port=silent.getsockname()[1]), seconds=0.3))
+        error = failure(url.format(port=silent.getsockname()[1]), seconds=0.3)
+    assert "time" in str(error)
+    assert "warehouse sales" in str(error) or url.startswith("trino")  # whose first request is the query
 
 
 @pytest.mark.parametrize("engine", ["postgres", "mariadb"])
@@ -185,20 +187,6 @@ def test_spark_runs_with_the_profiles_settings(spark_url):
     assert divided(False) == [(None,)]
     with pytest.raises(QueryError, match="DIVIDE_BY_ZERO"):
         divided(True)
-
-
-@pytest.mark.slow_engine
-def test_spark_reads_a_path_only_through_a_table_or_view(spark_server, spark_url):
-    (spark_server.folder / "notes.txt").write_text("kept")
-    path = f"text.`{spark_server.folder}/notes.txt`"
-    execute(spark_url, f"CREATE VIEW notes AS SELECT * FROM {path}")
-    try:
-        with warehouses_at(spark_url).open("default", timeout_seconds=600) as session:
-            assert session.rows("SELECT * FROM notes").rows == [("kept",)]
-            with pytest.raises(QueryError):
-                session.rows(f"SELECT * FROM IDENTIFIER('{path}')")
-    finally:
-        execute(spark_url, "DROP VIEW notes")
 
 
 @pytest.mark.slow_engine

@@ -106,6 +106,14 @@ def test_types_have_their_families_and_values(engine, engine_url):
         assert [column.zoned for column in columns] == [False] * 7 + [True]
 
 
+@pytest.mark.slow_engine
+def test_spark_tells_a_padded_column_from_a_string(spark_url):
+    make_table(spark_url, "codes", {"padded": "CHAR(4)", "plain": "text"})
+    with opened(spark_url) as session:
+        columns = session.describe("SELECT * FROM codes")
+    assert [(column.type, column.family) for column in columns] == [("char(4)", Family.TEXT), ("string", Family.TEXT)]
+
+
 def test_the_time_zone_is_utc(engine, engine_url):
     make_table(engine_url, "times", {"moment": "timestamptz"}, [(EVERY_TYPE["timestamptz"],)])
     day = "date(moment)" if engine == "sqlite" else "CAST(moment AS DATE)"
@@ -198,10 +206,10 @@ def test_a_long_recursion_is_not_cut_short(engine_url):
         assert session.rows(f"{days} SELECT count(*) FROM days").rows == [(1500,)]
 
 
-@pytest.mark.parametrize("engine", ["postgres", "mariadb"])
+@pytest.mark.parametrize("engine", ["postgres", "mariadb", pytest.param("trino", marks=pytest.mark.slow_engine)])
 def test_the_server_ends_the_query_by_itself_when_no_cancel_comes(engine, engine_url, monkeypatch):
     monkeypatch.setattr("console.warehouses.session._watched", lambda *_: nullcontext())
-    with pytest.raises(TimedOut), opened(engine_url, 0.5) as session:
+    with pytest.raises(TimedOut), opened(engine_url, 5 if engine == "trino" else 0.5) as session:
         session.rows(slow(engine))
     assert_nothing_runs(engine, engine_url)
 
