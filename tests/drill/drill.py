@@ -112,6 +112,7 @@ class Drill(ExitStack):
 
     def end(self):
         """Stop the workers politely, work off what is left, check it all, and return the figures."""
+        self._await_recovery()
         for worker in self.workers:
             worker.terminate()
         assert [worker.wait(PATIENCE) for worker in self.workers] == [0] * len(self.workers)
@@ -127,6 +128,19 @@ class Drill(ExitStack):
         lost = sum("worker stopped" in (run.error or "") for run in runs)
         figures = Counter(str(run.outcome or run.state) for run in runs)
         return {"runs": len(runs), **figures, "lost": lost, "folded": folded, **self._check_alerts(runs)}
+
+    def _await_recovery(self):
+        """No QPI is left blocked: each reaches a further verdict. And every worker is at work."""
+        since, run = self.clock(), tables.runs.c
+        judged = select(run.qpi_id).where(run.state == "completed", run.run_time > since)
+
+        def recovered():
+            with self.context.store.read() as connection:
+                blocked = connection.scalars(select(tables.qpis.c.name).where(tables.qpis.c.id.not_in(judged))).all()
+                pids = {int(name.rpartition(":")[2]) for name in connection.scalars(select(tables.workers.c.name))}
+            return not blocked and pids >= {worker.pid for worker in self.workers}
+
+        eventually(lambda: time.sleep(0.1) or recovered(), PATIENCE)
 
     def _check_slots(self, runs):
         """Each slot has one run, or passed while nobody could queue it and went into the next one's catch-up."""
@@ -147,10 +161,6 @@ class Drill(ExitStack):
             if run.state == "completed":
                 assert (run.qpi, run.run_time.isoformat(), run.outcome) in notes
                 assert (run.outcome == "pass") == should_pass(int(run.qpi[1:]), run.run_time)
-        recent = sorted({run.run_time for run in runs})[-5:]
-        assert {run.qpi for run in runs if run.state == "completed" and run.run_time in recent} == {
-            run.qpi for run in runs
-        }
 
     def _check_alerts(self, runs):
         with self.context.store.read() as connection:

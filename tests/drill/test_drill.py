@@ -15,10 +15,10 @@ def test_workers_on_sqlite_outlast_a_kill_and_a_freeze(tmp_path):
     with Drill(tmp_path, *places, qpis=6, seconds_a_slot=0.5, silence=1.5) as drill:
         for _ in range(2):
             drill.hire()
-        drill.let_run(12)
+        drill.let_run(6)
         drill.kill_one()
         drill.freeze_one()
-        drill.let_run(36)
+        drill.let_run(12)
         figures = drill.end()
     print(figures)
     assert figures["lost"] >= 2 and figures["alerts"]
