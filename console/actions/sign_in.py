@@ -18,6 +18,8 @@ FREE_TRIES_PER_ADDRESS = 20
 LONGEST_WAIT_SECONDS = 300
 
 _FAILURES_COUNT_FOR = timedelta(hours=1)
+_BY_LINK = ".link"
+"""Ends the secret of a sign-in by link. It is hashed with the rest, so nobody can add it afterwards."""
 _DEAD_LINK = "This link was already used, or has expired. Ask an admin for a new one, or run: qpi users link"
 
 
@@ -40,7 +42,7 @@ def with_link(context: Context, link: str, address: str) -> str | None:
         user = accounts.user_where(connection, tables.users.c.id == user_id)
         if not spent or user is None:
             raise NotSignedIn(_DEAD_LINK)
-        return start(connection, context.clock(), user, "link", address)
+        return start(connection, context.clock(), user, "link", address, _BY_LINK)
 
 
 def set_up(context: Context, link: str, name: str, password: str, address: str) -> str:
@@ -71,7 +73,7 @@ def change_password(context: Context, secret: str | None, current: str, new: str
         raise NotSignedIn("Sign in to change your password.")
     if user.issuer:
         raise Refused("You sign in with OpenID Connect, so your password is kept by the provider.")
-    if user.password_hash:
+    if needs_current_password(user, secret):
         _verified(context, user.name, current, address, wrong="The current password is wrong.")
     hashed = accounts.hash_password(new)
     with context.store.write() as connection:
@@ -80,6 +82,11 @@ def change_password(context: Context, secret: str | None, current: str, new: str
         accounts.update_user(connection, user, password_hash=hashed)
         accounts.end_sign_ins(connection, user, keep=secret)
         audit.record(connection, context.clock(), user.actor, "set password", subject=user.name)
+
+
+def needs_current_password(user: accounts.User, secret: str) -> bool:
+    """Not after a one-time link, which is the way back in for someone who has lost it."""
+    return bool(user.password_hash) and not secret.endswith(_BY_LINK)
 
 
 def start(connection: Connection, now: datetime, user: accounts.User, method: str, address: str, mark: str = "") -> str:

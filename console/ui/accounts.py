@@ -117,11 +117,11 @@ def _change_user(users: dict[str, views.UserSummary]) -> None:
 
 def _role_and_password(name: str, current: Role) -> None:
     other = Role.VIEWER if current is Role.ADMIN else Role.ADMIN
-    if st.button("Make them an admin" if other is Role.ADMIN else "Make them a viewer", help=_ROLE_HELP):
+    if st.button("Make them an admin" if other is Role.ADMIN else "Make them a viewer"):
         with feedback.reported():
             accounts.set_role(session.context(), session.actor(), name, other)
             feedback.done(f"{name} now has the role {other}.")
-    if st.button("Make a sign-in link", help="It works once, and needs no password."):
+    if st.button("Make a one-time sign-in link"):
         with feedback.reported():
             _make_link(name)
     with st.expander("Set a new password"), st.form("accounts_set_password", border=False):

@@ -95,13 +95,16 @@ def _account() -> None:
     st.button("Sign out", icon=":material/logout:", on_click=sign_in.sign_out, args=(context, session.cookie()))
     user = identity.signed_in_user(context, session.cookie())
     if user and not user.issuer:
-        with st.expander("Change password" if user.password_hash else "Set a password", not user.password_hash):
-            _change_password(has_one=bool(user.password_hash))
+        confirms = sign_in.needs_current_password(user, session.cookie() or "")
+        with st.expander("Change password" if user.password_hash else "Set a password", expanded=not confirms):
+            _change_password(confirms)
 
 
-def _change_password(has_one: bool) -> None:
+def _change_password(confirms: bool) -> None:
     with st.form("change_password", border=False, clear_on_submit=True):
-        current = st.text_input("Current password", type="password", autocomplete="current-password") if has_one else ""
+        current = (
+            st.text_input("Current password", type="password", autocomplete="current-password") if confirms else ""
+        )
         new = st.text_input("New password", type="password")
         again = st.text_input("Repeat it", type="password")
         if not st.form_submit_button("Save password"):

@@ -66,6 +66,16 @@ def test_changing_one_s_password_needs_the_old_one_and_ends_the_other_sign_ins(c
     assert elsewhere.actor == BOB
 
 
+def test_a_link_is_the_way_back_in_after_a_lost_password(console):
+    by_password, by_link = signed_in(console), Browser(console)
+    with pytest.raises(NotSignedIn):
+        sign_in.change_password(console, f"{by_password.cookie()}.link", "", "a new password", "127.0.0.1")
+    by_link.follow(accounts.make_link(console, ADMIN, "bob"))
+    sign_in.change_password(console, by_link.cookie(), "", "a new password", "127.0.0.1")
+    by_password.sign_in(password="a new password")
+    assert by_password.actor == BOB
+
+
 def test_the_cookie_does_not_open_the_api(console):
     problem_of(signed_in(console).client.get("/api/v1/audit"), 401)
 
