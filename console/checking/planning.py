@@ -139,9 +139,7 @@ def _extras(look: Inspection) -> Iterator[Step]:
     if job.qpi.profile:
         whole = profiles.unsegmented(rows)
         yield from _scan("Profile", whole, profiles.counting_rules(job, whole))
-        for bound in profiles.listing_rules(job, whole):
-            for query in listing_queries(whole, bound).values():
-                yield f"Profile: if {bound.column} has few values, count them", query
+        yield from _scan("Profile the columns that have few values", whole, profiles.listing_rules(job, whole))
 
 
 def _counterpart(look: Inspection, bound: Bound) -> Statement:
