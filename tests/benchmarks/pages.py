@@ -84,7 +84,7 @@ def a_crowd_on_the_monitor(folder):
 
 
 def _read(url, wait, seconds):
-    """Ask for the whole Monitor as often as it refreshes. Gives each answer's seconds and errors."""
+    """Open the Monitor, and ask for its refreshes as a browser does. Gives each answer's seconds and errors."""
     time.sleep(wait)
     request, draws, deadline = BackMsg(), [], time.monotonic() + seconds
     request.rerun_script.SetInParent()
@@ -95,6 +95,9 @@ def _read(url, wait, seconds):
             socket.send(request.SerializeToString())
             while (message := ForwardMsg.FromString(socket.recv(120))).WhichOneof("type") != "script_finished":
                 errors += message.delta.new_element.HasField("exception")
+                if message.HasField("auto_rerun"):
+                    request.rerun_script.fragment_id = message.auto_rerun.fragment_id
+                    request.rerun_script.is_auto_rerun = True
                 charts += message.delta.new_element.HasField("plotly_chart")
             draws.append((time.monotonic() - started, errors + (not charts)))
             if started + _REFRESH_SECONDS > deadline:

@@ -1,34 +1,32 @@
 """What waits on what, and when each QPI runs."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from datetime import datetime
 
 import streamlit as st
 
-from console.context import Context
-from console.model.people import Actor
 from console.ui import formats
 from console.ui.links import follow_click, qpi_column
 from console.ui.monitor.graph import show_graph
+from console.ui.monitor.reading import Reading
 from console.ui.monitor.sidebar import Lens
 from console.ui.tables import show_table, time_column
-from console.views.checklist import Timing, timings
+from console.views.checklist import Timing
 from console.views.definitions import Listing
-from console.views.flows import graph
-from console.views.monitor import Board
 
 _WIDTHS = {"Frequency": 130, "Earliest": 90, "Dependencies": 150}
 
 
-def show(context: Context, actor: Actor, board: Board, lens: Lens) -> None:
+def show(reading: Reading, lens: Lens) -> None:
+    standings = reading.board.standings
     st.header("Dependency graph", anchor="dependency-graph")
     with st.container():
-        show_graph(graph(context, actor, lens.filter), {each.qpi.name for each in board.standings if each.staleness})
+        show_graph(reading.graph, {each.qpi.name for each in standings if each.staleness})
     st.subheader("Schedule checklist", anchor="schedule-checklist")
-    _checklist([each.qpi for each in board.standings], timings(context, actor), lens, context.clock())
+    _checklist([each.qpi for each in standings], reading.timings, lens, reading.time)
 
 
-def _checklist(qpis: Sequence[Listing], known: dict[str, Timing], lens: Lens, now: datetime) -> None:
+def _checklist(qpis: Sequence[Listing], known: Mapping[str, Timing], lens: Lens, now: datetime) -> None:
     follow_click("checklist_click")
     times = [known.get(qpi.name, Timing()) for qpi in qpis]
     columns = {

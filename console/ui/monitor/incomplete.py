@@ -1,5 +1,6 @@
 """Runs that are Queued, Running or Failed, and the admin's console for closing them."""
 
+from collections.abc import Sequence
 from datetime import datetime
 
 import streamlit as st
@@ -18,7 +19,7 @@ from console.ui.tables import show_table, time_column
 from console.views.runs import Incomplete
 
 
-def show(context: Context, actor: Actor, groups: list[Incomplete], lens: Lens) -> None:
+def show(context: Context, actor: Actor, groups: Sequence[Incomplete], lens: Lens) -> None:
     st.header("Incomplete runs", anchor="incomplete-runs")
     now = context.clock()
     with st.container():
@@ -41,7 +42,7 @@ def show(context: Context, actor: Actor, groups: list[Incomplete], lens: Lens) -
             _admin_console(context, actor, groups)
 
 
-def _admin_console(context: Context, actor: Actor, groups: list[Incomplete]) -> None:
+def _admin_console(context: Context, actor: Actor, groups: Sequence[Incomplete]) -> None:
     options = {_label(each): each for each in groups}
     with st.container(border=True):
         st.subheader("Admin console", anchor=False)

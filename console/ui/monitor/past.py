@@ -27,7 +27,7 @@ class Past:
 def before_today(context: Context, actor: Actor, lens: Lens, board: Board, incomplete: Sequence[Incomplete]) -> Past:
     """It is read afresh when a definition changes or an old run is closed. A backdated run shows within a minute."""
     until = lens.filter.until or datetime.combine(context.clock().astimezone(lens.zone), time(), lens.zone)
-    lens = replace(lens, filter=replace(lens.filter, until=until, outcomes=()))
+    lens = replace(lens, filter=replace(lens.filter, until=until))
     versions = [each.qpi.etag for each in board.standings]
     unclosed = [(each.newest.qpi, each.newest.state, each.since) for each in incomplete if each.since < until]
     return _read(

@@ -12,7 +12,7 @@ from console.ui import formats
 from console.ui.callouts import callout, show_callouts
 from console.ui.charts import show_chart
 from console.ui.links import page_link
-from console.ui.monitor.past import Past
+from console.ui.monitor.reading import Reading
 from console.ui.monitor.sidebar import Lens
 from console.views.health import Health, health
 from console.views.monitor import Board, Standing
@@ -39,14 +39,14 @@ _SCORE_HELP = (
 )
 
 
-def show(context: Context, board: Board, past: Past, lens: Lens) -> None:
-    now, state = context.clock(), health(context)
+def show(context: Context, reading: Reading, lens: Lens) -> None:
+    board, now, state = reading.board, reading.time, health(context)
     answer, score = st.columns([5, 3], vertical_alignment="center", gap="medium")
     with answer.container(gap=None):
         st.title(headline(board, watched=bool(state.workers or lens.filter.until)), anchor=False)
         st.caption(_scope(board, lens, now))
     with score:
-        trend = [(point.time, point.score) for point in past.scores]
+        trend = [(point.time, point.score) for point in reading.past.scores]
         _score(
             board.score,
             trend if lens.filter.until else [*trend, (now.replace(second=0, microsecond=0), board.score)],

@@ -1,0 +1,52 @@
+"""What the Monitor reads of every QPI. Refreshes share it, so that many readers cost little more than one."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from datetime import datetime
+
+import streamlit as st
+
+from console.context import Context
+from console.model.people import Actor
+from console.permissions import Permission, require
+from console.ui.monitor.past import Past, before_today
+from console.ui.monitor.sidebar import Lens
+from console.views.checklist import Timing, timings
+from console.views.flows import Graph, graph
+from console.views.monitor import Board, board
+from console.views.runs import Incomplete, incomplete_runs
+
+_SHARED_SECONDS = 5
+_WANTS_NEW = "monitor_wants_new_reading"
+
+
+@dataclass(frozen=True)
+class Reading:
+    time: datetime
+    board: Board
+    incomplete: Sequence[Incomplete]
+    past: Past
+    graph: Graph
+    timings: Mapping[str, Timing]
+
+
+def ask_for_new() -> None:
+    """For a reader who has just arrived or acted, and must see what they did."""
+    st.session_state[_WANTS_NEW] = True
+
+
+def read(context: Context, actor: Actor, lens: Lens) -> Reading:
+    require(context, actor, Permission.READ)
+    lens = replace(lens, filter=replace(lens.filter, outcomes=()))
+    key = repr((context.settings.store, lens.filter, lens.zone))
+    if st.session_state.pop(_WANTS_NEW, False):
+        _read.clear(key, context, actor, lens)
+    return _read(key, context, actor, lens)
+
+
+@st.cache_resource(ttl=_SHARED_SECONDS, max_entries=20, show_spinner=False)
+def _read(key: str, _context: Context, _actor: Actor, _lens: Lens) -> Reading:
+    asked = (_context, _actor, _lens.filter)
+    time, found, incomplete = _context.clock(), board(*asked), incomplete_runs(*asked)
+    past = before_today(_context, _actor, _lens, found, incomplete)
+    return Reading(time, found, incomplete, past, graph(*asked), timings(_context, _actor))
