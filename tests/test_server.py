@@ -180,3 +180,10 @@ def test_pages_and_their_websocket_refuse_other_hosts_and_sites(served):
 def test_a_port_in_use_is_refused_with_what_to_do():
     with socket.create_server(("127.0.0.1", 0)) as taken, pytest.raises(Refused, match=r"in use.*--port"):
         server.listen("127.0.0.1", taken.getsockname()[1])
+
+
+def test_the_audit_log_has_the_address_that_the_proxy_names(served):
+    fields, forwarded = {"username": "nobody", "password": "a guess"}, {"X-Forwarded-For": "192.0.2.9"}
+    httpx.post(f"{served.url}/session/password", data=fields, headers=forwarded, timeout=60)
+    entries = audit_list(served.context, ADMIN).entries
+    assert next(entry.after for entry in entries if entry.action == "fail to sign in") == {"address": "192.0.2.9"}

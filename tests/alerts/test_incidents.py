@@ -215,3 +215,14 @@ def test_what_nobody_has_taken_on_comes_first_and_then_the_most_severe(sqlite_co
     actions.snooze(sqlite_context, ADMIN, numbers["snoozed"], timedelta(hours=1))
     actions.acknowledge(sqlite_context, ADMIN, numbers["taken"])
     assert [each.qpi for each in unresolved(sqlite_context, ADMIN)] == ["major", "minor", "taken", "snoozed"]
+
+
+def test_any_text_can_be_said_of_an_incident(context):
+    define(context, external())
+    post(context, "fail", rules=[{"name": "r", "outcome": "fail", "message": "a\0b"}])
+    actions.resolve(context, ADMIN, incident(context).id, "nul \0, half a pair \ud83d")
+    assert [entry.text for entry in timeline(context, ADMIN, incident(context).id)] == [
+        "r: a\ufffdb",
+        "nul \ufffd, half a pair ?",
+    ]
+    assert events(context) == ["opened", "resolved"]

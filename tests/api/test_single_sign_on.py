@@ -9,6 +9,7 @@ from console.views.accounts import users
 from console.views.audit import audit_list
 from tests.support.client import Browser, with_settings
 from tests.support.provider import CLIENT_SECRET, new_key, providing
+from tests.support.receivers import receiving
 from tests.support.stores import ADMIN
 
 LISTS = {"roles_claim": "groups", "admins": ("data-admins", "Boss@example.com"), "viewers": ("analysts",)}
@@ -109,9 +110,9 @@ def test_it_never_takes_over_the_local_account_of_the_same_name(console, provide
 
 
 def test_a_provider_that_is_down_or_not_set_up_is_said_so(sqlite_context):
-    with providing() as stopped:
-        down = with_settings(sqlite_context, oidc=OidcSettings(**stopped.settings))
-    for context, words in ((down, "did not succeed"), (sqlite_context, "Add [oidc]")):
-        browser = Browser(context)
-        assert browser.client.get("/session/oidc").headers["location"] == "/sign-in?failed=1"
-        assert words in browser.problem
+    with receiving(lambda call: (503,)) as broken:
+        down = with_settings(sqlite_context, oidc=OidcSettings(broken.url, "console", CLIENT_SECRET))
+        for context, words in ((down, "did not succeed"), (sqlite_context, "Add [oidc]")):
+            browser = Browser(context)
+            assert browser.client.get("/session/oidc").headers["location"] == "/sign-in?failed=1"
+            assert words in browser.problem
