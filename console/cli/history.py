@@ -1,7 +1,7 @@
 """Reading what the store has recorded."""
 
 import json
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -9,6 +9,9 @@ from console.cli import options, output
 from console.cli.holding import as_admin, to_the_second
 from console.model.clock import iso, parse_time
 from console.model.results import Result, result_json
+
+if TYPE_CHECKING:
+    from console.views.monitor import Standing
 
 commands = typer.Typer()
 _PANEL = "History"
@@ -42,7 +45,7 @@ def status(
     rows = (
         (
             each.outcome.label,
-            ", ".join(filter(None, (each.staleness and "stale", each.qpi.in_flight, each.qpi.retired and "retired"))),
+            _notes(each),
             each.qpi.name,
             to_the_second(each.result.run_time),
             each.result.value,
@@ -132,6 +135,11 @@ def bad_records(
 
 def _most(limit: int | None, as_json: bool) -> int | None:
     return limit or (None if as_json else _TABLE_ROWS)
+
+
+def _notes(standing: "Standing") -> str:
+    notes = {"stale": standing.staleness, "retired": standing.qpi.retired}
+    return ", ".join(filter(None, [standing.qpi.in_flight, *(word for word, holds in notes.items() if holds)]))
 
 
 def _said(result: Result) -> str | None:

@@ -48,6 +48,7 @@ def run(
     """Run QPIs now, record the results, send the alerts, and exit as a pipeline's gate."""
     from console.actions.gate import run_here
     from console.actions.runs import Request
+    from console.worker.logs import log_without_secrets
 
     if mode is None and (column, lower, upper) != (None, None, None):
         mode = Mode.SELECTIVE
@@ -55,6 +56,7 @@ def run(
     request = Request(names or (), type_, everything, selection, parse_time(at) if at else None)
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     with as_admin(config, store, warehouse) as (context, actor), status_line() as show:
+        log_without_secrets(context.settings)
         try:
             results = run_here(context, actor, request, wait=wait, progress=lambda n, of: show(f"{n} of {of} finished"))
         except AlreadyRunning as error:
@@ -143,11 +145,12 @@ def worker(
     """Keep the schedules, run the queue and send alerts. Any number of workers can share a store."""
     import logging
 
+    from console.worker.logs import log_without_secrets
     from console.worker.worker import Duty, Worker
 
-    logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
     logging.getLogger("console.worker").setLevel(logging.INFO)
     with as_admin(config, store, warehouse) as (context, _):
+        log_without_secrets(context.settings)
         working = Worker(context, Duty.ONCE if once else Duty.RESIDENT)
 
         def stop(number: int, _: object) -> None:
