@@ -29,7 +29,7 @@ def audit_section() -> None:
         st.info("No entry matches. Widen the dates, or clear a filter.")
     with st.container(gap="xxsmall", key="audit"):
         for entry in found.entries:
-            if (box := fold(_headline(entry), f"entry {entry.id}", type="compact")).open:
+            if (box := fold(_headline(entry), f"entry {entry.id}")).open:
                 with box:
                     _details(entry)
     with st.container(horizontal=True):

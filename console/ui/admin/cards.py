@@ -48,8 +48,8 @@ def _action(work: Workspace, qpi: Listing, panel: Panel, label: str) -> None:
 
 
 def _badges(qpi: Listing, has_unsaved_edits: bool) -> str:
-    badges = [f":primary-badge[{literal(shortened(qpi.type, 30))}]"]
-    badges += [":gray-badge[Retired]"] * qpi.retired + [":gray-badge[External]"] * qpi.external
+    badges = [f":gray-badge[{literal(shortened(qpi.type, 30))}]"]
+    badges += [":violet-badge[Retired]"] * qpi.retired + [":violet-badge[External]"] * qpi.external
     return " ".join(badges + [":violet-badge[Unsaved edits]"] * has_unsaved_edits)
 
 
@@ -57,11 +57,12 @@ def _facts(qpi: Listing, now: datetime) -> list[str]:
     last = f"{qpi.last_outcome.label}, {formats.age(qpi.last_run_at, now)}" if qpi.last_run_at else "none yet"
     in_flight = f" · {formats.STATE_LABELS[qpi.in_flight]}" if qpi.in_flight else ""
     is_paused = qpi.paused_until is not None and qpi.paused_until > now
+    waits = [*qpi.flows, *qpi.after]
     facts = {
         "schedule": not qpi.retired and literal(qpi.schedule_words),
         "history": f"Last run: {last}{in_flight}",
         "pause": is_paused and f"Paused until {literal(formats.when(qpi.paused_until))}",
         "event": qpi.next_run_at and f"Next run: {literal(formats.when(qpi.next_run_at))}",
-        "account_tree": (qpi.flows or qpi.after) and f"After {literal(listed([*qpi.flows, *qpi.after], 3))}",
+        "account_tree": waits and not qpi.schedule_words.startswith("After") and f"After {literal(listed(waits, 3))}",
     }
     return [f":material/{icon}: {fact}" for icon, fact in facts.items() if fact]

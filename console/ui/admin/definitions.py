@@ -22,6 +22,8 @@ from console.views.filters import Filter
 CARDS_IN_A_ROW = 3
 CARDS_ON_A_PAGE = 12
 TYPES_ON_A_PAGE = 20
+_ROOM_FOR_AN_ANSWER = 120
+"""Pixels below the form, so that what its buttons bring appears on the screen."""
 _OPEN_CARDS = 24
 """Types start open until so many cards are in view."""
 
@@ -42,6 +44,7 @@ def definitions_section() -> None:
             work.open(None)
             st.rerun()
         open_panel(work)
+        st.space(_ROOM_FOR_AN_ANSWER)
         return
     shown = _toolbar(work, everything, is_admin)
     if work.panel is Panel.WATCH:
@@ -72,6 +75,7 @@ def _welcome(work: Workspace, is_admin: bool) -> None:
         work.start()
     st.markdown("**Build your first check.** Pick a table, take the suggested rules, then press **Save and run**.")
     open_panel(work)
+    st.space(_ROOM_FOR_AN_ANSWER)
 
 
 def _lock(work: Workspace) -> None:
@@ -153,10 +157,12 @@ def _group(work: Workspace, name: str, members: Sequence[Listing], is_admin: boo
             st.rerun()
         st.space("stretch")
         page = page_of(members, CARDS_ON_A_PAGE, f"page {name}")
+    # A phone stacks a row's cards, which would leave the first one's panel off the screen.
+    in_a_row = 1 if "Mobi" in str(st.context.headers.get("User-Agent")) else CARDS_IN_A_ROW
     with cards:
-        for start in range(0, len(page), CARDS_IN_A_ROW):
-            row = page[start : start + CARDS_IN_A_ROW]
-            for column, each in zip(st.columns(CARDS_IN_A_ROW), row, strict=False):
+        for start in range(0, len(page), in_a_row):
+            row = page[start : start + in_a_row]
+            for column, each in zip(st.columns(in_a_row), row, strict=False):
                 with column:
                     card(work, each, is_admin)
             if work.panel not in (None, Panel.RUN_TYPE) and work.subject in [each.name for each in row]:

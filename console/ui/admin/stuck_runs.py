@@ -12,8 +12,9 @@ from console.model.wording import count
 from console.permissions import Permission, may
 from console.ui import formats, session
 from console.ui.admin.paging import page_of
+from console.ui.admin.workspace import workspace
 from console.ui.feedback import done, reported
-from console.ui.links import page_link, qpi_link
+from console.ui.links import qpi_link
 from console.ui.text import literal, shortened
 from console.views.filters import Filter
 from console.views.runs import incomplete_runs, run_list
@@ -42,7 +43,7 @@ def _runs_of(name: str, total: int, is_admin: bool) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
         st.markdown(f"**{qpi_link(name)}** &ensp; :gray[{count(total, 'incomplete run')}]", width="stretch")
         if is_admin:
-            page_link("administration", "✏️ Edit", edit=name)
+            st.button("✏️ Edit", key=f"mend {name}", size="small", on_click=_edit, args=(name,))
         closing = is_admin and total > 1 and st.button("⏹ Terminate all", key=f"terminate all {name}", size="small")
         again = is_admin and st.button("🔄 Rerun", key=f"rerun {name}", size="small")
     if closing:
@@ -53,8 +54,8 @@ def _runs_of(name: str, total: int, is_admin: bool) -> None:
     found = run_list(session.context(), session.actor(), Filter(names=[name]), incomplete=True, limit=_MOST_RUNS)
     live_first = sorted(found.results, key=lambda run: run.state not in LIVE)
     for run in page_of(live_first, _RUNS_ON_A_PAGE, f"stuck page {name}"):
-        with st.container(horizontal=True, vertical_alignment="center"):
-            st.markdown(_in_words(run), width="stretch")
+        with st.container(horizontal=True, wrap=False):
+            st.container().markdown(_in_words(run), width="stretch")
             closing = is_admin and st.button("⏹ Terminate", key=f"terminate {name} {run.run_time}", size="small")
         if closing:
             _terminate(name, run.run_time)
@@ -68,6 +69,11 @@ def _in_words(run: Result) -> str:
     state = f":{'blue' if run.state in LIVE else 'red'}-badge[{run.state.word if run.state else ''}]"
     error = f"  \n:gray[{literal(shortened(run.error, 300))}]" if run.error else ""
     return f"{state} {literal(when)}, {formats.age(start, session.context().clock())}{error}"
+
+
+def _edit(name: str) -> None:
+    workspace().edit(name, alone=True)
+    st.session_state["tab"] = "Definitions"
 
 
 def _terminate(name: str, run_time: datetime | None) -> None:

@@ -20,7 +20,7 @@ def about_section(draft: Draft) -> None:
     fields = fields_of(Qpi)
     fixed = {} if draft.is_new else {"disabled": True, "help": "A name is fixed once the QPI is made."}
     draw_field(draft.at("name"), fields["name"], **fixed)
-    draw_field(draft.at("description"), fields["description"], help=None, height=68)
+    draw_field(draft.at("description"), fields["description"], help=None, height="content")
     with st.container(gap="xxsmall"):
         with st.grid(2, min_column_width=140):
             draw_field(draft.at("type"), fields["type"])
@@ -39,5 +39,5 @@ def _who_is_told(draft: Draft) -> str:
         return f":material/notifications: Alerts go to {literal(listed(told))}."
     if not settings.channels:
         return ":material/notifications_off: No alerts are sent until a channel is set up: see the Alerts tab."
-    teams = literal(listed(list(settings.channels), 3, "or"))
-    return f":material/notifications_off: Nobody gets an alert yet. Choose an owner with a channel: {teams}."
+    example = literal(next(iter(settings.channels)))
+    return f":material/notifications_off: For alerts, choose an owner such as {example}."

@@ -68,6 +68,7 @@ class Draft:
 
     def saved_as(self, qpi: Qpi, etag: str) -> None:
         self.data, self.original, self.etag = qpi.as_data(), qpi.as_data(), etag
+        self.notes.pop("lost", None)
 
     def reopen(self, data: Mapping[str, Any], etag: str) -> None:
         vars(self).update(vars(Draft.of(data, etag)))

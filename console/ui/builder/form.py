@@ -4,6 +4,9 @@ from collections.abc import Callable
 
 import streamlit as st
 
+from console.model.outcomes import Outcome
+from console.model.results import Result
+from console.ui import formats, session
 from console.ui.builder.about import about_section
 from console.ui.builder.dataset import propose_name
 from console.ui.builder.draft import Draft
@@ -11,6 +14,8 @@ from console.ui.builder.finishing import finishing
 from console.ui.builder.modes import check_section
 from console.ui.builder.options import more_options
 from console.ui.builder.schedule import schedule_section
+from console.ui.callouts import callout, show_callouts
+from console.views import history
 
 # The theme has no setting for the font of one text area, and SQL is hard to read in a proportional one.
 _SQL_FONT = '<style>[class*="st-key-sql-"] textarea { font: 0.85rem/1.5 "Source Code Pro", monospace; }</style>'
@@ -22,11 +27,24 @@ def builder(draft: Draft, close: Callable[[], object]) -> None:
     propose_name(draft)
     st.html(_SQL_FONT)
     with st.container(border=True, key="builder"):
+        with st.container():
+            _last_error(draft)
         check, side = st.columns([5, 2], gap="medium", divider=True)
         with check:
             check_section(draft)
         with side:
             about_section(draft)
             schedule_section(draft)
-        more_options(draft)
-        finishing(draft, close)
+        with st.container(gap="xsmall"):
+            more_options(draft)
+            finishing(draft, close)
+
+
+def _last_error(draft: Draft) -> None:
+    """What somebody who came to mend it needs, until they have tried or saved their repair."""
+    if draft.is_new or draft.notes.get("attempted"):
+        return
+    last = draft.recall("last", None, lambda: history.run(session.context(), session.actor(), draft.data["name"]))
+    if isinstance(last, Result) and last.outcome is Outcome.ERROR and last.error:
+        head = f"{last.outcome.label} in its run of {formats.when(last.run_time)}"
+        show_callouts(callout(last.outcome, head, last.error))

@@ -55,6 +55,9 @@ def _setting(key: str, value: Any) -> str:
     if key in ("batch", "incremental") and isinstance(value, Mapping) and value.get("column"):
         rows = "new rows" if key == "incremental" else f"one {value.get('grain') or 'load'} at a time"
         return f"{rows}, by {value['column']}"
+    if key in ("to", "with") and isinstance(value, Mapping) and value.get("table"):
+        column = f".{value['column']}" if value.get("column") else ""
+        return f"{'in' if key == 'to' else 'against'} {value['table']}{column}"
     name = key.replace("_", " ")
     return name if value is True or value == {} else f"{name}: {_value(value)}"
 

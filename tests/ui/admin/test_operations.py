@@ -30,6 +30,13 @@ def test_stuck_runs_are_terminated_one_by_one_or_all_at_once(store):
     assert "Nothing is stuck" in page.click("Terminate all").text("success")
 
 
+def test_a_broken_probe_is_opened_from_its_failed_run_with_the_error_in_view(store):
+    run(store, "p")
+    page = Administration(store, tab="Stuck runs").click("Edit")
+    assert page.input("Probe SQL").value == BROKEN and "no such table: nowhere" in page.text("html")
+    assert "nowhere" not in page.set("Probe SQL", PASSES).click("Try it").text("html")
+
+
 def test_a_flow_can_be_triggered_by_hand(store):
     page = tab(store, "Dependencies")
     assert page.app.dataframe[0].value["QPI"].tolist() == ["p"]

@@ -46,6 +46,10 @@ def write(page, label, text):
     settled(page).get_by_role("textbox", name=label, exact=True).first.fill(text)
 
 
+def in_order(*texts):
+    return re.compile(".*".join(map(re.escape, texts)), re.DOTALL)
+
+
 def runs_of(served, name):
     return [run for run in recorded(served.context, in_full=True) if run.qpi == name]
 
@@ -66,9 +70,9 @@ def test_from_signing_in_to_the_audit_log(served, page):
     press(page, "Add rule")
     write(page, "Pass: at least", "99")
     page.get_by_text("Generated probe SQL").click()
-    expect(page.get_by_test_id("stCode")).to_contain_text(re.compile(r'(?s)"dep_time" IS NULL.*>= 99'))
+    expect(page.get_by_test_id("stCode")).to_contain_text(in_order('"dep_time" IS NULL', ">= 99"))
     press(page, "Try it")
-    expect(answer).to_contain_text(re.compile(r"(?s)Fail.*8,255 of 336,776 rows.*No run was recorded"))
+    expect(answer).to_contain_text(in_order("Fail", "8,255 of 336,776 rows", "No run was recorded"))
     press(page, "Save")
     expect(answer).to_contain_text(f"Saved {name}")
     assert runs_of(served, name) == []
@@ -88,13 +92,13 @@ def test_from_signing_in_to_the_audit_log(served, page):
     expect(sql).to_have_value(re.compile('"dep_time" IS NULL'))
     write(page, "Probe SQL", "DELETE FROM flights;")
     press(page, "Save")
-    expect(answer).to_contain_text(re.compile(r"(?s)Blocking.*DELETE.*Nothing was saved"))
+    expect(answer).to_contain_text(in_order("Blocking", "DELETE", "Nothing was saved"))
     expect(sql).to_have_value("DELETE FROM flights;")
     assert definition(served.context, ADMIN, name).qpi.rules
 
     write(page, "Probe SQL", ENDLESS)
     press(page, "Save and run")
-    expect(answer).to_contain_text(re.compile(rf"(?s)Advisory.*Saved {name}.*Running"))
+    expect(answer).to_contain_text(in_order("Advisory", f"Saved {name}", "Running"))
 
     page.get_by_role("tab", name="Stuck runs").click()
     press(page, "Rerun")
@@ -106,10 +110,10 @@ def test_from_signing_in_to_the_audit_log(served, page):
 
     page.get_by_role("tab", name="Audit log").click()
     log = page.locator(".st-key-audit")
-    newest_first = ("terminate", "run", "terminate", "run", "edit", "run", "create", "try", "sign")
-    expect(log).to_contain_text(re.compile("(?s)" + ".*".join(rf"ada\s+{action}" for action in newest_first)))
+    newest_first = ("terminate", "run", "terminate", "run", "edit", "run", "create", "try", "sign in")
+    expect(log).to_contain_text(in_order(*newest_first))
     log.get_by_text("edit", exact=True).first.click()
-    expect(log.get_by_test_id("stCode")).to_contain_text(re.compile(r"(?s)-.*not_null.*\+.*never"))
+    expect(log.get_by_test_id("stCode")).to_contain_text(in_order("- rules", "not_null", "+ sql", "never"))
 
 
 def test_the_five_signals_fail_on_the_blizzard_and_stop_a_pipeline(served, page):
