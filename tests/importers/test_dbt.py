@@ -13,7 +13,7 @@ def on_orders(test, column=None):
     return f"models:\n  - name: orders\n    {f'columns: [{{name: {column}, {tests}}}]' if column else tests}\n"
 
 
-@pytest.mark.parametrize("engine", ["duckdb", "postgres"])
+@pytest.mark.parametrize("engine", ["duckdb", "sqlite", "postgres"])
 def test_the_shop_gets_the_outcomes_that_dbt_gave_it(engine_url, engine):
     imported = import_dbt(SHOP / "dbt")
     sources = {"main.orders", "main.refunds"}

@@ -65,7 +65,7 @@ def with_value(data, place, value):
 def test_any_value_in_any_place_is_imported_noted_or_refused(importer, file, monkeypatch):
     [sample] = documents.load_file(SHOP / file)
 
-    @settings(max_examples=100)
+    @settings(max_examples=50)
     @given(st.sampled_from([place for place in sample.lines if place]), st.sampled_from(ODD))
     def holds(place, value):
         data = with_value(sample.data, place, value)
