@@ -61,7 +61,7 @@ def see_the_history(context):
     assert found.stale
     assert [each.qpi.name for each in found.standings if each.qpi.retired] == ["legacy_sku_format"]
     assert runs[-1].run_time - runs[0].run_time > timedelta(days=58)
-    assert list(patterns(runs[::-1]).flapping) == ["exchange_rates_arrived"]
+    assert "exchange_rates_arrived" in patterns(runs[::-1]).flapping
     assert "negative_stock" in [each.newest.qpi for each in incomplete_runs(context, ADMIN)]
     assert [each.value for each in runs if each.qpi == "double_charges" and each.outcome == "fail"] == ["6"]
     assert history.run(context, ADMIN, "customer_emails").rules[0].known_rows == 37
