@@ -129,8 +129,8 @@ class BrowserSignIn:
         return response
 
     def _failed(self, reason: str, fields: dict[str, str]) -> Response:
-        kept = {name: fields[name][:_LONGEST_PLACE] for name in ("next", "setup") if name in fields}
-        response = self._redirect(f"/sign-in?{urlencode({**kept, 'failed': 1})}")
+        kept: dict[str, str] = {name: fields[name][:_LONGEST_PLACE] for name in ("next", "setup") if name in fields}
+        response = self._redirect(f"/sign-in?{urlencode(kept | {'failed': '1'})}")
         # In a cookie, since words in the address could be put there by anyone.
         self._set_cookie(response, f"{self._cookie}_problem", quote(clipped(reason, 400)), seconds=120)
         return response

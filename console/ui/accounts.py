@@ -1,6 +1,6 @@
 """Users and tokens, for Administration."""
 
-from typing import NoReturn
+from typing import Any, NoReturn
 from urllib.parse import urljoin
 
 import streamlit as st
@@ -35,7 +35,7 @@ def accounts_section() -> None:
 
 def _users(users: list[views.UserSummary]) -> None:
     st.subheader("Users", anchor=False)
-    columns = {
+    columns: dict[str, list[Any]] = {
         "Name": [user.name for user in users],
         "Role": [str(user.role) for user in users],
         "Signs in with": [user.signs_in_with for user in users],

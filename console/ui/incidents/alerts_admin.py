@@ -1,5 +1,7 @@
 """Administration's Alerts section: the channels, the checks that do not earn their place, and the delivery log."""
 
+from typing import Any
+
 import streamlit as st
 
 from console.actions import alerts as actions
@@ -87,7 +89,7 @@ def _missing(channels: list[Channel]) -> None:
     label = f"There is no channel for {literal(listed([channel.name for channel in channels], last='or'))}"
     with st.expander(label, icon=":material/notifications_off:"):
         st.caption("Add a channel of each name, or mend the QPIs. Their alerts wait a week for it.")
-        columns = {
+        columns: dict[str, list[Any]] = {
             "Name": [channel.name for channel in channels],
             "Alerts waiting": [channel.waiting for channel in channels],
             "Named by": [", ".join(channel.qpis) for channel in channels],
@@ -103,7 +105,7 @@ def _idle_checks(context: Context, actor: Actor) -> None:
         return
     st.caption("Give each an owner with a channel, mend it, or retire it.")
     links.follow_click("idle_check")
-    columns = {
+    columns: dict[str, list[Any]] = {
         "QPI": [check.qpi for check in found],
         "Owner": [check.owner for check in found],
         "Why": [" ".join(check.reasons) for check in found],
@@ -121,7 +123,7 @@ def _delivery_log(context: Context, actor: Actor) -> None:
         st.caption("Every alert has been sent." if unsent else "No alert yet. Send a test to try a channel.")
         return
     zone = formats.display_zone()
-    columns = {
+    columns: dict[str, list[Any]] = {
         "Raised": [formats.wall_clock(each.created_at, zone) for each in found],
         "Status": [_PROGRESS[each.progress] for each in found],
         "Channel": [each.channel for each in found],
