@@ -82,3 +82,10 @@ def test_only_a_page_of_many_qpis_is_drawn(sqlite_context):
     page = Administration(sqlite_context)
     assert len(cards(page)) == 24
     assert cards(page.set("Search", "q199")) == ["q199"]
+
+
+def test_watching_a_table_saves_its_monitors_and_queues_their_first_run(page):
+    load(page.context, "CREATE TABLE t (id INTEGER, day DATE); INSERT INTO t VALUES (1, '2026-03-01')")
+    page.click("Watch a table").set("Table", "t").click("Watch it")
+    assert page.input("Name").value == "t_monitors" and page.stored("t_monitors").qpi.profile
+    assert [run.qpi for run in recorded(page.context)] == ["t_monitors"]

@@ -83,7 +83,7 @@ def test_from_signing_in_to_the_audit_log(served, page):
     press(page, "Run")
     expect(page.locator(".st-key-panel")).to_contain_text("8,255 of 336,776 rows")
     page.get_by_role("banner").get_by_role("link", name="Monitor").click()
-    expect(page.get_by_role("status").filter(has_text=name).first).to_contain_text("Fail")
+    expect(page.get_by_role("status").filter(has_text=name).first).to_contain_text("1 failing")
 
     page.get_by_role("banner").get_by_role("link", name="Administration").click()
     card.get_by_role("button", name="Edit").click()
@@ -113,7 +113,7 @@ def test_from_signing_in_to_the_audit_log(served, page):
     newest_first = ("terminate", "run", "terminate", "run", "edit", "run", "create", "try", "sign in")
     expect(log).to_contain_text(in_order(*newest_first))
     log.get_by_text("edit", exact=True).first.click()
-    expect(log.get_by_test_id("stCode")).to_contain_text(in_order("- rules", "not_null", "+ sql", "never"))
+    expect(log.get_by_test_id("stCode")).to_contain_text(in_order("+ sql", "never", "- rules", "not_null"))
 
 
 def test_the_five_signals_fail_on_the_blizzard_and_stop_a_pipeline(served, page):
