@@ -6,7 +6,7 @@ from contextlib import closing
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
-from sqlalchemy import func, select
+from sqlalchemy import event, func, select
 
 from console.alerts.delivery import deliver
 from console.context import Context, open_context
@@ -51,16 +51,24 @@ def build(folder: Path, now: datetime, inbox: str, progress: Callable[[int], obj
     first_load = last_load - timedelta(DAYS - 1)
     clock = _JumpingClock(first_load)
     context = open_context(settings, clock)
+    _skip_disk_syncs(context)
     with closing(context.store), closing(Shop(folder / "shop.duckdb", last_load)) as shop:
-        for event in story.events(context, shop, last_load):
-            if event.time <= now:
-                _keep_schedules(context, clock, event.time)
-                clock.jump_to(event.time)
-                event.happen()
+        for step in story.events(context, shop, last_load):
+            if step.time <= now:
+                _keep_schedules(context, clock, step.time)
+                clock.jump_to(step.time)
+                step.happen()
                 _work_off(context)
-                progress((event.time - first_load).days + 1)
+                progress((step.time - first_load).days + 1)
         _keep_schedules(context, clock, now)
     return settings
+
+
+def _skip_disk_syncs(context: Context) -> None:
+    """Waiting for a thousand commits to reach the disk would buy nothing: the demo does not outlive a crash."""
+    with context.store.read() as connection:
+        event.listen(connection.engine, "connect", lambda opened, _: opened.execute("PRAGMA synchronous = OFF"))
+    context.store.close()
 
 
 def _keep_schedules(context: Context, clock: _JumpingClock, until: datetime) -> None:
@@ -73,7 +81,8 @@ def _keep_schedules(context: Context, clock: _JumpingClock, until: datetime) -> 
 
 def _next_slot(context: Context) -> datetime | None:
     with context.store.read() as connection:
-        return connection.scalar(select(func.min(tables.qpis.c.next_run_at)))
+        slot: datetime | None = connection.scalar(select(func.min(tables.qpis.c.next_run_at)))
+    return slot
 
 
 def _work_off(context: Context) -> None:

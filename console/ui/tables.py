@@ -8,6 +8,8 @@ import streamlit as st
 
 from console.ui import formats
 
+Columns = dict[str, Sequence[Any]]
+
 _ROW_PIXELS = 33
 
 

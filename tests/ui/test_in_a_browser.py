@@ -73,7 +73,7 @@ def test_filters_live_in_the_link_and_a_refresh_keeps_the_readers_place(served, 
     run(served.context, "orders_a")
     with visitor(browser) as page:
         page.clock.install()
-        page.goto(f"{served.url}/?search=orders")
+        page.goto(f"{served.url}/?search=orders&zone=Asia/Tokyo")
         expect(counter(page, "QPIs defined")).to_have_text("2")
         page.get_by_role("tab", name="Run detail").click()
         expect(page).to_have_url(re.compile(r"search=orders.*view=Run.detail"))
@@ -92,3 +92,9 @@ def test_filters_live_in_the_link_and_a_refresh_keeps_the_readers_place(served, 
             page.get_by_role("textbox", name="Value").fill("")
             page.get_by_role("button", name="Download 2 runs as CSV").click()
         assert download.value.path().read_text().count("orders_a") == 2
+
+        page.get_by_test_id("stTopNavLink").filter(has_text="Datasets").click()
+        expect(page.get_by_role("heading", name="Datasets")).to_be_visible()
+        settled(page).get_by_test_id("stTopNavLink").filter(has_text="Monitor").click()
+        expect(page.get_by_text("JST")).to_be_visible()
+        expect(counter(page, "QPIs defined")).to_have_text("2")

@@ -7,7 +7,7 @@ import streamlit as st
 from console.model.wording import listed
 from console.ui import formats
 from console.ui.monitor.standings import standings_table
-from console.ui.tables import show_table
+from console.ui.tables import Columns, show_table
 from console.views.datasets import Dataset
 
 _CLICK = "dataset_click"
@@ -23,7 +23,7 @@ def show(datasets: Sequence[Dataset]) -> Dataset | None:
     if (click := st.session_state.get(_CLICK)) and (clicked := labelled.get(click["label"])):
         st.query_params.update(table=clicked.table, warehouse=clicked.warehouse)
     st.caption("The tables that QPIs watch, trouble first. Select one to see its QPIs and its profile below.")
-    columns = {
+    columns: Columns = {
         "Table": list(labelled),
         "Outcome": [each.outcome.label + (" · stale" if _is_stale(each) else "") for each in datasets],
         "Score": [each.score for each in datasets],

@@ -13,7 +13,7 @@ from console.model.results import ColumnProfile, Profile
 from console.model.wording import listed, number
 from console.permissions import Permission, may
 from console.ui.charts import show_chart
-from console.ui.tables import show_table
+from console.ui.tables import Columns, show_table
 from console.ui.text import in_chart, literal, shortened
 from console.views.datasets import Dataset, profiles
 
@@ -42,7 +42,7 @@ def show(context: Context, actor: Actor, dataset: Dataset) -> None:
 
 
 def _columns(profile: Profile) -> None:
-    columns = {
+    columns: Columns = {
         "Column": [each.name for each in profile.columns],
         "Type": [each.type for each in profile.columns],
         "NULL share": [
@@ -68,15 +68,15 @@ def _column(profiles: Sequence[Profile], name: str) -> None:
     found = [(each, column) for each in profiles for column in each.columns if column.name == name]
     days, columns = [each.day for each, _ in found], [column for _, column in found]
     charts: dict[str, Mapping[str, Sequence[float | None]]] = {
-        "% NULL": {"NULL": [column.null_percent for column in columns]},
-        "Distinct values": {"Distinct": [column.distinct_count for column in columns]},
+        "% of rows, by top value": _shares(found),
         "Percentiles": {
             f"p{rank}": [column.percentiles.get(rank) for column in columns]
             for rank in sorted(columns[-1].percentiles, key=float)
         },
-        "% of rows, by top value": _shares(found),
+        "% NULL": {"NULL": [column.null_percent for column in columns]},
+        "Distinct values": {"Distinct": [column.distinct_count for column in columns]},
     }
-    with st.grid(2, min_column_width=340):
+    with st.grid(3, min_column_width=340):
         for unit, series in charts.items():
             if any(value is not None for values in series.values() for value in values):
                 _lines(days, series, unit)
@@ -113,5 +113,5 @@ def _lines(days: list[date], series: Mapping[str, Sequence[float | None]], unit:
         showlegend=len(traces) > 1 or unit.startswith("% of"),
         hovermode="x unified",
         xaxis={"type": "date"},
-        yaxis={"title": {"text": unit}, "rangemode": "tozero", "hoverformat": ",.4~r"},
+        yaxis={"title": {"text": unit}, "rangemode": "tozero", "hoverformat": ",.4~r", "separatethousands": True},
     )

@@ -17,6 +17,7 @@ _WATCHING = "Sets up learned monitors for freshness, volume, NULLs, drift, uniqu
 
 def heading(context: Context, actor: Actor, dataset: Dataset) -> None:
     is_admin = may(context, actor, Permission.EDIT)
+    st.space("xsmall")
     with st.container(horizontal=True, vertical_alignment="center"):
         st.header(literal(dataset.table), anchor=False)
         if is_admin:

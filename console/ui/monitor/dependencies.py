@@ -10,7 +10,7 @@ from console.ui.links import follow_click, qpi_column
 from console.ui.monitor.graph import show_graph
 from console.ui.monitor.reading import Reading
 from console.ui.monitor.sidebar import Lens
-from console.ui.tables import show_table, time_column
+from console.ui.tables import Columns, show_table, time_column
 from console.views.checklist import Timing
 from console.views.definitions import Listing
 
@@ -29,7 +29,7 @@ def show(reading: Reading, lens: Lens) -> None:
 def _checklist(qpis: Sequence[Listing], known: Mapping[str, Timing], lens: Lens, now: datetime) -> None:
     follow_click("checklist_click")
     times = [known.get(qpi.name, Timing()) for qpi in qpis]
-    columns = {
+    columns: Columns = {
         "QPI": [qpi.name for qpi in qpis],
         "Frequency": [_frequency(qpi, timing, now) for qpi, timing in zip(qpis, times, strict=True)],
         "Interval": [timing.interval for timing in times],

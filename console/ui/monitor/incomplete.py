@@ -15,7 +15,7 @@ from console.ui import formats
 from console.ui.feedback import done, reported
 from console.ui.links import follow_click, qpi_column
 from console.ui.monitor.sidebar import Lens
-from console.ui.tables import show_table, time_column
+from console.ui.tables import Columns, show_table, time_column
 from console.views.runs import Incomplete
 
 
@@ -28,7 +28,7 @@ def show(context: Context, actor: Actor, groups: Sequence[Incomplete], lens: Len
             return
         st.caption("Queued, running and failed runs, whatever the date range. A QPI's failures are grouped.")
         follow_click("incomplete_click")
-        columns = {
+        columns: Columns = {
             "QPI": [each.newest.qpi for each in groups],
             "State": [each.newest.state and each.newest.state.word for each in groups],
             "Runs": [each.runs for each in groups],

@@ -9,7 +9,7 @@ from console.model.results import Result
 from console.model.wording import count
 from console.ui import formats
 from console.ui.links import follow_click, qpi_column
-from console.ui.tables import show_table, time_column
+from console.ui.tables import Columns, show_table, time_column
 from console.views.conditions import COLUMNS, Condition, Operator, operators
 from console.views.exports import runs_csv
 
@@ -36,7 +36,7 @@ def filter_builder(zone: ZoneInfo) -> list[Condition]:
 
 def show(results: Sequence[Result], zone: ZoneInfo) -> None:
     follow_click("run_detail_click")
-    columns = {
+    columns: Columns = {
         "QPI": [result.qpi for result in results],
         "Run time": [formats.wall_clock(result.run_time, zone) for result in results],
         "State": [result.state and result.state.word for result in results],

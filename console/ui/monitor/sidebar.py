@@ -74,9 +74,6 @@ def _several(label: str, options: tuple[str, ...]) -> list[str]:
 
 def _zone() -> ZoneInfo:
     names = formats.zone_names()
-    # The widget's own state is lost on other pages, so the choice is kept beside it.
-    if "zone" not in st.session_state and "zone" not in st.query_params and formats.ZONE_KEY in st.session_state:
-        st.session_state["zone"] = st.session_state[formats.ZONE_KEY]
     default = names.index(formats.browser_zone_name())
     st.session_state[formats.ZONE_KEY] = st.selectbox("Time zone", names, default, key="zone", bind="query-params")
     return formats.display_zone()

@@ -1,14 +1,13 @@
 """Every QPI with its last result, trouble first."""
 
 from collections.abc import Sequence
-from typing import Any
 
 import streamlit as st
 
 from console.ui import formats
 from console.ui.links import follow_click, qpi_column
 from console.ui.monitor.sidebar import Lens
-from console.ui.tables import show_table, time_column
+from console.ui.tables import Columns, show_table, time_column
 from console.views.monitor import Board, Standing
 
 _WIDTHS = {"Type": 80, "Description": 150, "Message": 340, "Value": 62, "Error": 400}
@@ -26,7 +25,7 @@ def show(board: Board, lens: Lens) -> None:
 def standings_table(standings: Sequence[Standing], *, key: str) -> None:
     follow_click(f"{key}_click")
     zone = formats.display_zone()
-    columns: dict[str, list[Any]] = {
+    columns: Columns = {
         "Outcome": [" · ".join([each.outcome.label, *marks(each)]) for each in standings],
         "QPI": [each.qpi.name for each in standings],
         "Type": [each.qpi.type for each in standings],

@@ -135,7 +135,9 @@ def _score(score: float | None, trend: Sequence[tuple[datetime, float | None]], 
 
 def _counters(board: Board) -> None:
     shown = [outcome for outcome in _COUNTERS if outcome is not Outcome.INFO or board.counts[outcome]]
-    retired = [each.outcome for each in board.standings if each.qpi.retired and each.outcome is not Outcome.PASS]
+    retired: list[Outcome] = [
+        each.outcome for each in board.standings if each.qpi.retired and each.outcome is not Outcome.PASS
+    ]
     with st.container(border=True), st.grid(len(shown) + 1, min_column_width=76, gap=("xsmall", "xxsmall")):
         st.metric("QPIs defined", f"{board.defined:,}")
         for outcome in shown:

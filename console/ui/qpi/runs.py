@@ -7,7 +7,7 @@ from console.model.results import Result
 from console.ui import formats
 from console.ui.links import open_qpi
 from console.ui.qpi.subject import Subject
-from console.ui.tables import show_table
+from console.ui.tables import Columns, show_table
 from console.views.filters import Filter
 from console.views.runs import run_list
 
@@ -43,7 +43,7 @@ def _table(subject: Subject, results: tuple[Result, ...]) -> None:
     if (clicked := st.session_state.get(click)) and clicked["label"] in labels:
         open_qpi(subject.name, run=iso(times[labels.index(clicked["label"])]))
     shown = subject.result and subject.result.run_time
-    columns = {
+    columns: Columns = {
         "Run time": labels,
         "Outcome": [formats.status(result) + (" · shown" if result.run_time == shown else "") for result in results],
         "Batch": [result.batch for result in results],
