@@ -1,7 +1,6 @@
 """One process on one port: the pages, the HTTP API and, unless it is turned off, a worker."""
 
 import errno
-import logging
 import os
 import signal
 import socket
@@ -28,6 +27,7 @@ from console.permissions import local_admin
 from console.settings import Settings
 from console.ui import bundle, entry, session
 from console.views.accounts import users
+from console.worker.logs import log_without_secrets
 
 DEFAULT_HOST = "127.0.0.1"
 DEFAULT_PORT = 8501
@@ -79,7 +79,7 @@ def serve(
     context = open_context(settings)
     with listener, closing(context.store), ExitStack() as stack:
         server: uvicorn.Server = uvicorn.Server(_uvicorn_config(context, site, lambda: server.should_exit))
-        _log_without_secrets(settings)
+        log_without_secrets(settings)
         with _stopped_by_signals(server):
             first_page = _announce(context, site, admin)
             if worker:
@@ -165,17 +165,6 @@ def _cautions(settings: Settings, site: Site) -> Iterator[str]:
         yield "Passwords and tokens cross the network in clear. Put a TLS proxy in front, and set public_url."
     if settings.oidc and settings.oidc.problem:
         yield f"Single sign-on is off. {settings.oidc.problem}"
-
-
-def _log_without_secrets(settings: Settings) -> None:
-    class Redacting(logging.Formatter):
-        def format(self, record: logging.LogRecord) -> str:
-            return settings.redact(super().format(record))
-
-    logging.basicConfig(level=logging.WARNING)
-    loggers = [logging.root, *(logging.getLogger(name) for name in list(logging.root.manager.loggerDict))]
-    for handler in (handler for logger in loggers for handler in logger.handlers):
-        handler.setFormatter(Redacting("%(asctime)s %(levelname)s %(message)s"))
 
 
 @contextmanager
