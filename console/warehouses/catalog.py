@@ -117,7 +117,9 @@ class Warehouses:
             return _FRAMES
         if scheme := _SCHEME.match(configured.url):
             return _BY_SCHEME.get(scheme[1].lower(), _Engine("other", ""))
-        return _Engine("other", "") if configured.problem else _engine_at(Path(configured.url))
+        if configured.problem:  # as an unknown engine, its rules would be refused before the real cause is told
+            return _DUCKDB
+        return _engine_at(Path(configured.url))
 
 
 def _path(location: str) -> str:

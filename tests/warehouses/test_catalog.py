@@ -7,8 +7,9 @@ from contextlib import closing
 import pytest
 
 from console.model.errors import CheckError, QueryError, WarehouseUnavailable
-from console.settings import Profile, Resources, Settings, WarehouseSettings
+from console.settings import Profile, Resources, Settings, WarehouseSettings, load_settings
 from console.warehouses.catalog import Warehouses
+from tests.support.checks import verdict_of
 from tests.support.engines import execute, make_table, warehouses_at
 from tests.support.processes import free_port
 
@@ -127,6 +128,15 @@ def test_a_missing_driver_gives_the_command_that_installs_it(url, adapter, modul
 )
 def test_a_wrong_url_says_what_is_wrong(url, words):
     assert words in unavailable(url)
+
+
+def test_rules_on_a_warehouse_whose_url_is_not_set_are_an_error_that_names_the_variable(tmp_path):
+    (tmp_path / "qpi.toml").write_text('warehouses.default.url = "${DWH}"')
+    warehouses = Warehouses(load_settings(tmp_path / "qpi.toml", environ={}))
+    assert warehouses.dialect("default")
+    verdict = verdict_of(tmp_path, warehouses=warehouses, table="t", rules=[{"kind": "row_count"}])
+    assert verdict.outcome == "error"
+    assert "environment variable DWH" in verdict.error
 
 
 def test_an_unknown_name_gets_the_nearest():
