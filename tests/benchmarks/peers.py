@@ -34,13 +34,19 @@ def _saved(path, data):
     return path
 
 
+def _script(path, text):
+    path.write_text(text)  # under `python -c`, DuckDB draws a progress bar
+    return path
+
+
 def _ours(folder, warehouse, checks):
     return [QPI, "check", _saved(folder / "qpis.yaml", definitions(checks)), "--warehouse", warehouse, "--json"]
 
 
-def _one_by_one(warehouse, checks, driver="duckdb", options="read_only=True"):
+def _one_by_one(folder, warehouse, checks, driver="duckdb", options="read_only=True"):
     queries = {check.name: check.query for check in checks}
-    return [sys.executable, "-c", _RUN_QUERIES.format(driver=driver, options=options, queries=queries), warehouse]
+    text = _RUN_QUERIES.format(driver=driver, options=options, queries=queries)
+    return [sys.executable, _script(folder / "one_by_one.py", text), warehouse]
 
 
 def _soda(folder, warehouse, checks):
@@ -52,12 +58,12 @@ def _soda(folder, warehouse, checks):
         subprocess.run([python, "-m", "pip", "install", "-q", *packages], check=True, capture_output=True)
     source = {"type": "duckdb", "name": "shop", "connection": {"database": str(warehouse), "read_only": True}}
     contracts = [_saved(folder / f"{table}.yml", soda_contract(checks, table)) for table in ("orders", "customers")]
-    return [python, "-c", _RUN_SODA, _saved(folder / "source.yml", source), *contracts]
+    return [python, _script(folder / "run_soda.py", _RUN_SODA), _saved(folder / "source.yml", source), *contracts]
 
 
 def _race(*commands):
     """Ours comes first. All must give the same answers."""
-    costs = best_processes(*commands, SODA_CORE_TELEMETRY_ENABLED="false", DO_NOT_TRACK="1")
+    costs = best_processes(*commands, rounds=3, SODA_CORE_TELEMETRY_ENABLED="false", DO_NOT_TRACK="1")
     rules = [rule for result in json.loads(costs[0].output) for rule in result["rules"]]
     ours = {rule["name"]: rule["value"] if rule["failed_rows"] is None else rule["failed_rows"] for rule in rules}
     for other in costs[1:]:
@@ -69,7 +75,9 @@ def _race(*commands):
 
 def _on_duckdb(folder, work, rows, lead, uuid_keys=False):
     shop, checks = make_shop(folder / "shop.duckdb", rows, uuid_keys=uuid_keys), thirty_checks(uuid_keys)
-    ours, soda, plain = _race(_ours(folder, shop, checks), _soda(folder, shop, checks), _one_by_one(shop, checks))
+    ours, soda, plain = _race(
+        _ours(folder, shop, checks), _soda(folder, shop, checks), _one_by_one(folder, shop, checks)
+    )
     ratio = soda.seconds / ours.seconds
     measured = f"{ratio:.2f} times as fast: {ours}, against Soda's {soda}. One query per check: {plain}"
     met = ratio >= lead and ours.mebibytes <= soda.mebibytes
@@ -101,7 +109,7 @@ def on_postgres(folder):
                     copy.write((folder / "rows.csv").read_bytes())
             connection.execute("VACUUM ANALYZE")
         url = server.url().replace("+psycopg", "")
-        ours, plain = _race(_ours(folder, url, checks), _one_by_one(url, checks, "psycopg", ""))
+        ours, plain = _race(_ours(folder, url, checks), _one_by_one(folder, url, checks, "psycopg", ""))
     ratio = plain.seconds / ours.seconds
     measured = f"{ratio:.2f} times as fast: {ours.seconds:.2f} s against {plain.seconds:.2f} s"
     yield Figure("The same, 1 million rows on PostgreSQL", measured, "2 times one query per check", ratio >= 2)
