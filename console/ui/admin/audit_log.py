@@ -60,7 +60,7 @@ def _filters() -> AuditFilter:
         search = st.text_input("QPI or subject", type="search", live=True, placeholder="Any", key="audit search")
         actors = st.multiselect("Who", known.actors, placeholder="Anybody", key="audit actors")
         actions = st.multiselect("What", known.actions, placeholder="Anything", key="audit actions")
-        days = list(st.date_input("When", (), format="YYYY-MM-DD", key="audit days"))
+        days = list(st.date_input("When", [], format="YYYY-MM-DD", key="audit days"))
     starts = [datetime.combine(day, time(), formats.display_zone()) for day in days]
     since, until = (starts[0], starts[-1] + timedelta(days=1)) if starts else (None, None)
     return AuditFilter(since, until, actors, actions, search=search.strip())

@@ -1,5 +1,7 @@
 """A flow, the QPIs that it gates, and a way to wake them."""
 
+from collections.abc import Sequence
+
 import streamlit as st
 
 from console.actions.flows import complete_flow
@@ -33,7 +35,7 @@ def dependencies_section() -> None:
     st.caption(f"It gates {count(len(flow.dependents), 'QPI')}. {literal(heard if flow.completed_at else never)}")
     followers = [(leader.name, follower.name) for leader, follower in found.after]
     follow_click("dependent_click")
-    columns = {
+    columns: dict[str, Sequence[object]] = {
         "QPI": [each.name for each in flow.dependents],
         "Last outcome": [each.last_outcome.label for each in flow.dependents],
         "Last run": [formats.wall_clock(each.last_run_at) for each in flow.dependents],

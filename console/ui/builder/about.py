@@ -20,7 +20,7 @@ def about_section(draft: Draft) -> None:
     fields = fields_of(Qpi)
     fixed = {} if draft.is_new else {"disabled": True, "help": "A name is fixed once the QPI is made."}
     draw_field(draft.at("name"), fields["name"], **fixed)
-    draw_field(draft.at("description"), fields["description"], help=None, height="content")
+    draw_field(draft.at("description"), fields["description"], help=None, height=68)
     with st.container(gap="xxsmall"):
         with st.grid(2, min_column_width=140):
             draw_field(draft.at("type"), fields["type"])

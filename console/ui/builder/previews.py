@@ -91,7 +91,7 @@ def show_backtest(draft: Draft, results: Sequence[Result]) -> None:
         chosen = st.selectbox("Rule to draw", rules, key=f"{draft.id}.backtested", width=420)
         backtest_chart(results, rules[chosen], key=f"{draft.id}.band")
     if alarms:
-        columns = {
+        columns: dict[str, Sequence[object]] = {
             "Batch": [_batch(result) for result in alarms],
             "Outcome": [formats.status(result) for result in alarms],
             "Rules": [listed([rule.name for rule in result.rules if rule.outcome in _ALARMS], 3) for result in alarms],

@@ -76,7 +76,7 @@ def _limits(place: Place, kind: type[Rule]) -> None:
 def _unchecked(place: Place, kind: type[Rule]) -> Rule:
     """For its unit and default limit, which a rule has before it is complete."""
     data = place.value
-    judges = {"compare": Compare(), "learn": Learn()}
+    judges: dict[str, Any] = {"compare": Compare(), "learn": Learn()}
     plain = {key: value for key, value in data.items() if key not in _JUDGING}
     return kind.model_construct(**plain, **{key: judge for key, judge in judges.items() if data.get(key) is not None})
 

@@ -22,7 +22,7 @@ from console.ui.builder.shapes import Shape, fields_of
 from console.ui.builder.summaries import read_rule, rule_details, rule_title
 from console.ui.text import literal
 
-PAGE_SIZE = 12
+PAGE_SIZE = 20
 _TOGETHER = "As one key"
 
 
@@ -99,7 +99,10 @@ def _page(draft: Draft) -> list[int]:
         found = [i for i, rule in enumerate(rules) if i in draft.open_rules[:1] or _matches(rule, search)]
         pages = max(1, math.ceil(len(found) / PAGE_SIZE))
         page = min(notes.get("rule page", 1), pages)
-        st.pagination(pages, **controls.bound(f"{draft.id}.page", page, lambda n: notes.update({"rule page": n})))
+        key = f"{draft.id}.page.{page}"  # a new widget whenever an added rule has turned the page
+        st.pagination(
+            pages, default=page, key=key, on_change=lambda: notes.update({"rule page": st.session_state[key]})
+        )
     if not found:
         st.caption("No rule matches. Clear the search to see them all.")
     return found[(page - 1) * PAGE_SIZE : page * PAGE_SIZE]

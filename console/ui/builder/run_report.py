@@ -49,7 +49,7 @@ def _in_flight(tickets: Sequence[Ticket]) -> None:
 
 def _table(results: Sequence[Result]) -> None:
     follow_click("report_click")
-    columns = {
+    columns: dict[str, Sequence[object]] = {
         "QPI": [result.qpi for result in results],
         "Outcome": [formats.status(result) for result in results],
         "Value": [result.value for result in results],

@@ -12,7 +12,7 @@ from console.rules.kinds.metrics import Reconcile
 from console.rules.registry import KINDS
 from console.rules.row_rule import RowRule
 from console.rules.rule import Rule
-from console.ui.builder.labels import in_words
+from console.ui.builder.labels import choice_label
 from console.ui.text import shortened
 
 _SAID_ELSEWHERE = {"pass", "column", "columns", *RowRule.model_fields} - {"where"}
@@ -31,13 +31,15 @@ def read_rule(data: Mapping[str, Any], *, under_tag: bool = False) -> Rule | str
 
 def rule_title(data: Mapping[str, Any]) -> str:
     columns = [data["column"]] if data.get("column") else list(data.get("columns") or ())
-    return shortened(" · ".join(filter(None, [in_words(str(data.get("kind"))), listed(columns, 3)])), 70)
+    is_function = data.get("kind") == "metric" and data.get("function")
+    what = choice_label(data["function"] if is_function else data.get("kind"))
+    return shortened(" · ".join(filter(None, [what, listed(columns, 3)])), 70)
 
 
 def rule_details(rule: Rule) -> str:
-    given = rule.as_data()
+    given = {key: value for key, value in rule.as_data().items() if (rule.kind, key) != ("metric", "function")}
     parts = [settings_in_words(given, (key for key in given if key not in _SAID_ELSEWHERE)), _judging(rule)]
-    parts += ["only warns"] * (rule.on_fail == "warn") + [f"called {rule.name}"] * bool(rule.name)
+    parts += ["only warns"] * (rule.on_fail == "warn") + [f"called {rule.name}"] * (rule.name not in (None, rule.kind))
     return " · ".join(shortened(part, 70) for part in parts if part)
 
 

@@ -131,6 +131,9 @@ def test_a_long_list_of_rules_is_paged_and_searched(shop):
     rules = [{"kind": "range", "column": "id", "min": -n, "name": f"floor_{n}"} for n in range(300)]
     define(shop, {"name": "long", "table": "orders", "rules": rules})
     form = Administration(shop, edit="long")
-    assert sum("Range" in label for label in form.buttons) == 12
+    assert sum("Range" in label for label in form.buttons) == 20
+    for number, first in ((2, "floor_20"), (1, "floor_0"), (2, "floor_20")):
+        form.app.pagination[0].set_value(number)
+        assert next(label for label in form.run().buttons if "Range" in label).endswith(f"{first}]")
     form.set("Find a rule", "floor_299").click("Remove")
     assert form.draft.rules == rules[:-1]
