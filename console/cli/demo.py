@@ -1,5 +1,6 @@
 """`qpi demo`."""
 
+import gc
 import os
 import signal
 import sys
@@ -31,6 +32,7 @@ def demo(
     from console.demo.shop import DAYS
     from console.demo.story import ADMIN
 
+    gc.freeze()  # or each collection during the replay would walk all that was just imported
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that the folder goes, however it is stopped
     os.environ["no_proxy"] = "127.0.0.1"  # its alerts stay on this machine
     with (

@@ -7,7 +7,10 @@ from pathlib import Path
 import duckdb
 
 DAYS = 60
-_TABLES = "products customers households orders payments ledger shipments web_sessions exchange_rates stock"
+_FIRST_TABLES = "products orders".split()
+_TABLES = _FIRST_TABLES + "customers households payments ledger shipments web_sessions exchange_rates stock".split()
+_ALL_TABLES_DAYS_AGO = 24
+"""When the other tables join the warehouse, with their past. No QPI reads them before."""
 _RENAMED_DAYS_AGO = 2
 
 
@@ -16,6 +19,7 @@ class Shop:
 
     def __init__(self, path: Path, last_load: datetime) -> None:
         self._last_load = last_load
+        self._loaded: dict[str, int] = {}
         self._attach = "ATTACH '{}' AS warehouse".format(str(path).replace("'", "''"))
         self._source = duckdb.connect(
             config={"autoinstall_known_extensions": False, "threads": 1, "force_compression": "uncompressed"}
@@ -23,11 +27,16 @@ class Shop:
         self._source.execute(f"SET VARIABLE last_load = TIMESTAMP '{last_load:%Y-%m-%d %H:%M}'")
         self._source.execute(f"SET VARIABLE days = {DAYS}")
         self._source.execute(files(__package__).joinpath("shop.sql").read_text(encoding="utf-8"))
-        self._write([f"CREATE TABLE warehouse.{table} AS FROM {table} LIMIT 0" for table in _TABLES.split()])
+        self._write([f"CREATE TABLE warehouse.{table} AS FROM {table} LIMIT 0" for table in _TABLES])
 
     def load(self, days_ago: int) -> None:
-        stamp = self._stamp(days_ago)
-        steps = [f"INSERT INTO warehouse.{table} FROM {table} WHERE _loaded_at = {stamp}" for table in _TABLES.split()]
+        tables = _FIRST_TABLES if days_ago > _ALL_TABLES_DAYS_AGO else _TABLES
+        steps = []
+        for table in tables:
+            since = self._stamp(self._loaded.get(table, DAYS))
+            new = f"_loaded_at > {since} AND _loaded_at <= {self._stamp(days_ago)}"
+            steps.append(f"INSERT INTO warehouse.{table} FROM {table} WHERE {new}")
+            self._loaded[table] = days_ago
         if days_ago == _RENAMED_DAYS_AGO:  # and nobody told the author of the probe that reads it
             steps.insert(0, "ALTER TABLE warehouse.stock RENAME on_hand TO units_on_hand")
         self._write(steps)

@@ -62,7 +62,7 @@ FROM (
     FROM days, range((900 * trade * CASE WHEN ago = 9 THEN 0.45 ELSE 1 END)::INTEGER) AS each(i)
 );
 
--- The provider charged six orders twice 33 days ago.
+-- The provider charged six orders twice 15 days ago.
 CREATE TABLE payments AS
 SELECT
     500000 + row_number() OVER (ORDER BY _loaded_at, order_id, attempt) AS payment_id,
@@ -73,7 +73,7 @@ SELECT
     ordered_at + INTERVAL 40 SECOND AS paid_at,
     _loaded_at
 FROM (SELECT *, row_number() OVER (PARTITION BY ago ORDER BY order_id) AS nth FROM orders JOIN days USING (_loaded_at)),
-    range(CASE WHEN ago = 33 AND nth <= 6 THEN 2 ELSE 1 END) AS each(attempt);
+    range(CASE WHEN ago = 15 AND nth <= 6 THEN 2 ELSE 1 END) AS each(attempt);
 
 CREATE TABLE ledger AS
 SELECT ordered_at::DATE AS booked_on, region, sum(amount)::DECIMAL(12, 2) AS revenue, _loaded_at
@@ -112,7 +112,7 @@ SELECT
     day AS rate_date,
     currency,
     (base * (0.99 + 0.02 * chance(currency, ago)))::DECIMAL(10, 4) AS rate,
-    _loaded_at + to_days((ago IN (2, 4, 7, 9, 13, 22, 38))::INTEGER) AS _loaded_at
+    _loaded_at + to_days((ago IN (2, 4, 7, 9, 13, 22))::INTEGER) AS _loaded_at
 FROM days, (VALUES ('USD', 1.09), ('GBP', 0.85), ('CHF', 0.95)) AS each(currency, base);
 
 CREATE TABLE stock AS

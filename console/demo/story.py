@@ -23,13 +23,14 @@ ADMIN = Actor("demo", Role.ADMIN)
 _PIPELINE = Actor("orchestrator", Role.PIPELINE)
 
 _ADDED_DAYS_AGO = {
-    "double_charges": 40,
-    "orphan_customers": 30,
-    "shipping_speed": 30,
-    "product_catalogue": 30,
-    "customer_ids_exist": 30,
-    "catalogue_scan": 30,
-    "negative_stock": 14,
+    "double_charges": 18,
+    "exchange_rates_arrived": 24,
+    "orphan_customers": 14,
+    "shipping_speed": 14,
+    "product_catalogue": 24,
+    "customer_ids_exist": 24,
+    "catalogue_scan": 24,
+    "negative_stock": 10,
     "orders_monitors": 11,
     "new_payments": 9,
     "customer_emails": 9,

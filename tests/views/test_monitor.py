@@ -123,7 +123,7 @@ def test_a_run_is_read_back_as_it_was_judged_and_each_segment_has_its_trend(cont
 
 def test_rows_and_the_audit_log_are_for_those_who_have_signed_in(context):
     load(context, ROWS + ", ('EU', 1)" * 30)
-    define(context, {**RULES, "profile": True}, probe("other"))
+    define(context, {**RULES, "profile": True, "rules": [{"kind": "not_null", "column": "x"}]}, probe("other"))
     run(context, "q")
     assert history.bad_records(context, VIEWER, "q")[0].rows == ({"region": "EU", "x": None},)
     for actor, error in [(ANONYMOUS, NotSignedIn), (PIPELINE, Forbidden), (PIPELINE, Forbidden)]:
