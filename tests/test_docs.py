@@ -13,7 +13,7 @@ import typer.main
 
 from console.checking.check import check
 from console.checking.job import Job
-from console.cli.app import app
+from console.cli.app import command_line
 from console.definitions import options
 from console.definitions.qpi import Qpi
 from console.definitions.reading import read_text
@@ -81,7 +81,7 @@ def test_every_command_is_documented():
         inner = getattr(command, "commands", None)
         return [name for word, each in inner.items() for name in names(each, f"{path} {word}")] if inner else [path]
 
-    assert not undocumented(names(typer.main.get_command(app), "qpi"), "cli.md")
+    assert not undocumented(names(typer.main.get_command(command_line()), "qpi"), "cli.md")
 
 
 def test_every_key_of_a_definition_and_of_a_result_is_documented():

@@ -96,12 +96,32 @@ BODIES = {
 }
 QPI = {"name": "q", "table": "t", "key": ["who"], "owner": "ops", "rules": [{"kind": "not_null", "column": "mail"}]}
 ARGUMENTS = {
-    "name": "q", "role": "viewer", "password": "long enough", "channel": "ops", "warehouse": "default",
-    "definitions": read_data({"qpis": [probe("new")]}), "data": BODIES["POST /results"], "table": "t",
-    "flow": "load", "job": "load", "run_id": "1", "request": Request(["waits"]), "tickets": [Ticket("q", 1, 1)],
-    "incident_id": 1, "entry_id": 1, "mark_id": 1, "text": "Seen.", "length": timedelta(hours=1), "seconds": 0,
-    "targets": ["t.mail"], "sql": "1 = 1", "kind": "expected_day", "day": date(2026, 3, 1), "form": "csv",
-    "limit": 5, "outcome": Outcome.FAIL,
+    "name": "q",
+    "role": "viewer",
+    "password": "long enough",
+    "channel": "ops",
+    "warehouse": "default",
+    "definitions": read_data({"qpis": [probe("new")]}),
+    "data": BODIES["POST /results"],
+    "table": "t",
+    "flow": "load",
+    "job": "load",
+    "run_id": "1",
+    "request": Request(["waits"]),
+    "tickets": [Ticket("q", 1, 1)],
+    "incident_id": 1,
+    "entry_id": 1,
+    "mark_id": 1,
+    "text": "Seen.",
+    "length": timedelta(hours=1),
+    "seconds": 0,
+    "targets": ["t.mail"],
+    "sql": "1 = 1",
+    "kind": "expected_day",
+    "day": date(2026, 3, 1),
+    "form": "csv",
+    "limit": 5,
+    "outcome": Outcome.FAIL,
 }
 
 

@@ -1,6 +1,7 @@
 """The `qpi` command."""
 
 import gc
+import os
 import sys
 from importlib import import_module
 
@@ -10,23 +11,32 @@ from console.model.errors import QpiError
 
 REFUSED = 2
 _GROUPS = ("serve", "demo", "checks", "definitions", "runs", "incidents", "adoption", "accounts", "store")
+_GATES = {"check": "checks", "run": "runs"}
+"""Pipelines wait for these, so they load their own group alone."""
 
-app = typer.Typer(
-    help="Data-quality checks on a warehouse. Try `qpi demo`.\n\n"
-    "Exit status: 0 nothing failed, 1 a QPI failed, 2 refused, 3 no Fail but an Error.",
-    no_args_is_help=True,
-    add_completion=False,
-    pretty_exceptions_enable=False,
-    context_settings={"help_option_names": ["-h", "--help"]},
-)
-for _group in _GROUPS:
-    app.add_typer(import_module(f"console.cli.{_group}").commands)
+
+def command_line(groups: tuple[str, ...] = _GROUPS) -> typer.Typer:
+    app = typer.Typer(
+        help="Data-quality checks on a warehouse. Try `qpi demo`.\n\n"
+        "Exit status: 0 nothing failed, 1 a QPI failed, 2 refused, 3 no Fail but an Error.",
+        no_args_is_help=True,
+        add_completion=False,
+        pretty_exceptions_enable=False,
+        context_settings={"help_option_names": ["-h", "--help"]},
+    )
+    for group in groups:
+        app.add_typer(import_module(f"console.cli.{group}").commands)
+    return app
 
 
 def main() -> None:
     gc.set_threshold(50_000)  # imports make many objects and no garbage; the default spends a tenth of start-up on them
+    os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "__all__")  # it would search every installed package for them
+    group = _GATES.get(sys.argv[1]) if sys.argv[1:] else None
     try:
-        app()
+        command_line((group,) if group else _GROUPS)()
     except QpiError as error:
         typer.echo(str(error), err=True)
         sys.exit(REFUSED)
+    finally:
+        gc.freeze()  # or Python walks every object several times on its way out

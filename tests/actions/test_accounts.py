@@ -4,7 +4,7 @@ import pytest
 from typer.testing import CliRunner
 
 from console.actions import accounts, identity, sign_in
-from console.cli.app import app
+from console.cli.app import command_line
 from console.model.errors import Conflict, NotFound, NotSignedIn, Refused
 from console.model.people import Actor, Role
 from console.views.accounts import tokens, users
@@ -73,7 +73,7 @@ def test_the_store_holds_only_hashes(sqlite_context, tmp_path):
 def test_accounts_are_managed_from_the_command_line(sqlite_context, tmp_path):
     def qpi(*words, stdin=None):
         flags = ["--config", str(tmp_path / "qpi.toml"), "--store", sqlite_context.settings.store]
-        return CliRunner().invoke(app, [*words, *flags], input=stdin, catch_exceptions=False).stdout
+        return CliRunner().invoke(command_line(), [*words, *flags], input=stdin, catch_exceptions=False).stdout
 
     qpi("users", "add", "ada", "--role", "admin", "--password-stdin", stdin=f"\ufeff{PASSWORD}\r\n".encode())
     assert sign_in.with_password(sqlite_context, "ada", PASSWORD, "127.0.0.1")

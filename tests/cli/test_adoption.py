@@ -8,7 +8,7 @@ import pytest
 from typer.testing import CliRunner
 
 from console.cli import options
-from console.cli.app import app
+from console.cli.app import command_line
 from console.definitions.reading import read_text
 from console.model.errors import QpiError
 from tests.support.engines import make_table
@@ -27,7 +27,7 @@ def shop(tmp_path, monkeypatch):
 
 def qpi(line):
     command, _, file = line.removeprefix("qpi ").partition(" > ")
-    done = CliRunner().invoke(app, shlex.split(command), catch_exceptions=False)
+    done = CliRunner().invoke(command_line(), shlex.split(command), catch_exceptions=False)
     assert done.exit_code == 0, done.output
     if file:
         Path(file).write_text(done.stdout)

@@ -8,7 +8,7 @@ import pytest
 from ruamel.yaml import YAML
 from typer.testing import CliRunner
 
-from console.cli.app import app
+from console.cli.app import command_line
 from tests.support.engines import make_table
 
 PASSES, FAILS, BROKEN = ({"sql": f"SELECT {test} AS test, 'm' AS message, 0 AS value;"} for test in (1, 0, "x"))
@@ -29,7 +29,7 @@ def write(duckdb_url, tmp_path, monkeypatch):
 
 
 def qpi(line):
-    return CliRunner().invoke(app, line, catch_exceptions=False)
+    return CliRunner().invoke(command_line(), line, catch_exceptions=False)
 
 
 @pytest.mark.parametrize(

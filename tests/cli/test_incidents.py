@@ -3,7 +3,7 @@ import json
 import pytest
 from typer.testing import CliRunner
 
-from console.cli.app import app
+from console.cli.app import command_line
 from console.model.errors import Refused
 from tests.support.alerts import external, post
 from tests.support.receivers import receiving
@@ -13,7 +13,7 @@ from tests.support.runs import define
 @pytest.fixture
 def qpi(sqlite_context, tmp_path):
     flags = ["--config", str(tmp_path / "qpi.toml"), "--store", sqlite_context.settings.store]
-    return lambda *words: CliRunner().invoke(app, [*words, *flags], catch_exceptions=False).output
+    return lambda *words: CliRunner().invoke(command_line(), [*words, *flags], catch_exceptions=False).output
 
 
 def test_incidents_are_listed_newest_first(qpi, sqlite_context):

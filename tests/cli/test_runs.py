@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 from typer.testing import CliRunner
 
-from console.cli.app import app
+from console.cli.app import command_line
 from console.model.errors import Refused
 from tests.support.runs import BROKEN, ENDLESS, FAILS, define, eventually, load, probe, recorded, states
 
@@ -28,7 +28,7 @@ def environment(sqlite_context, tmp_path, monkeypatch):
 
 
 def qpi(line, status=0):
-    done = CliRunner().invoke(app, line, catch_exceptions=False)
+    done = CliRunner().invoke(command_line(), line, catch_exceptions=False)
     assert done.exit_code == status, done.output
     return json.loads(done.stdout) if "--json" in line else done.stdout
 

@@ -9,7 +9,7 @@ from pathlib import Path
 from typer.testing import CliRunner
 
 from console.actions.runs import Request, start_runs
-from console.cli.app import app
+from console.cli.app import command_line
 from console.store.store import Store
 from console.worker.worker import Duty, Worker, working
 from tests.support.runs import BRISK, ENDLESS, define, eventually, load, probe, run, silence_workers, states
@@ -30,7 +30,7 @@ def test_a_backup_of_a_working_store_is_restored_and_blocks_no_qpi(context, tmp_
     with working(context, BRISK):
         eventually(lambda: states(context) == ["completed", "running"])
         for line in examples("Backup and restore", "sh"):
-            done = CliRunner().invoke(app, shlex.split(line)[1:], env={"QPI_STORE": context.settings.store})
+            done = CliRunner().invoke(command_line(), shlex.split(line)[1:], env={"QPI_STORE": context.settings.store})
             assert done.exit_code == 0, done.exception
     with closing(Store("restored.db")) as store:
         restored = replace(context, store=store)
