@@ -12,11 +12,10 @@ from console.ui import feedback, session, sign_in, tables
 from console.ui.bundle import PAGES
 
 _PAGES = (
-    ("monitor", "Monitor", ":material/monitor_heart:", "visible"),
-    ("datasets", "Datasets", ":material/table:", "visible"),
-    ("incidents", "Incidents", ":material/notifications:", "visible"),
-    ("administration", "Administration", ":material/tune:", "visible"),
-    ("qpi", "QPI", None, "hidden"),
+    ("monitor", "Monitor", ":material/monitor_heart:"),
+    ("datasets", "Datasets", ":material/table:"),
+    ("incidents", "Incidents", ":material/notifications:"),
+    ("administration", "Administration", ":material/tune:"),
 )
 
 
@@ -25,10 +24,9 @@ def main() -> None:
     actor = session.actor()
     admitted = may(session.context(), actor, Permission.READ)
     pages = [
-        st.Page(PAGES / f"{name}.py", title=title, icon=icon, default=name == "monitor", visibility=visibility)
-        for name, title, icon, visibility in _PAGES
-        if (PAGES / f"{name}.py").exists()
+        st.Page(PAGES / f"{name}.py", title=title, icon=icon, default=name == "monitor") for name, title, icon in _PAGES
     ]
+    pages.append(st.Page(PAGES / "qpi.py", title="QPI", visibility="hidden"))
     pages.append(sign_in.page(signed_in=actor.role is not Role.ANONYMOUS))
     page = st.navigation(pages, position="top" if admitted else "hidden")
     st.set_page_config(page_title=f"{page.title if admitted else 'Sign in'} · QPI Console")

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from datetime import datetime
+from typing import Any
 
 import streamlit as st
 
@@ -34,7 +35,7 @@ def show_rules(rules: Iterable[RuleResult], *, key: str | None = None) -> None:
     if not ordered:
         return
     several_tables = len({rule.table for rule in ordered}) > 1
-    columns = {
+    columns: dict[str, list[Any]] = {
         "Outcome": [rule.outcome.label for rule in ordered],
         "Rule": [rule.name for rule in ordered],
         "On": [_place(rule) if several_tables else None for rule in ordered],

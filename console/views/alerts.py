@@ -1,7 +1,7 @@
 """The channels, the delivery log, and the checks that do not earn their place. No secret is in any of them."""
 
 from collections import defaultdict
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from enum import StrEnum
 from typing import Any
@@ -63,9 +63,10 @@ def channel_list(context: Context, actor: Actor) -> list[Channel]:
     settings, users = context.settings, defaultdict(list)
     with context.store.read() as connection:
         stored = qpis.every(connection, ~tables.qpis.c.retired)
-        by_channel = select(alerts.c.channel).group_by(alerts.c.channel)
-        waiting = dict(connection.execute(by_channel.add_columns(func.count()).where(IS_WAITING)).all())
-        sent = dict(connection.execute(by_channel.add_columns(func.max(alerts.c.sent_at))).all())
+        counted = select(alerts.c.channel, func.count()).where(IS_WAITING).group_by(alerts.c.channel)
+        waiting = dict(connection.execute(counted).all())
+        newest = select(alerts.c.channel, func.max(alerts.c.sent_at)).group_by(alerts.c.channel)
+        sent = dict(connection.execute(newest).all())
         stuck = select(func.min(alerts.c.id)).where(IS_WAITING, alerts.c.attempts > 0).group_by(alerts.c.channel)
         errors = dict(connection.execute(select(alerts.c.channel, alerts.c.error).where(alerts.c.id.in_(stuck))).all())
     for qpi in filter(None, (each.readable for each in stored)):
@@ -96,7 +97,7 @@ def incident_alerts(context: Context, actor: Actor, incident_id: int, limit: int
     """Who was told of an incident, newest first. Only the log says what went wrong."""
     require(context, actor, Permission.READ)
     found = _deliveries(context, limit, alerts.c.incident_id == incident_id)
-    return [Delivery(**{**vars(each), "error": None}) for each in found]
+    return [replace(each, error=None) for each in found]
 
 
 def idle_checks(context: Context, actor: Actor) -> list[IdleCheck]:
@@ -135,7 +136,12 @@ def _deliveries(context: Context, limit: int, *conditions: Any) -> list[Delivery
     columns = alerts.c["created_at", "channel", "qpi", "event", "next_attempt_at", "attempts", "sent_at", "error"]
     with context.store.read() as connection:
         rows = connection.execute(select(*columns).where(*conditions).order_by(alerts.c.id.desc()).limit(limit))
-        return [Delivery(*row[:4], _progress(row), *row[5:]) for row in rows]
+        return [
+            Delivery(
+                row.created_at, row.channel, row.qpi, row.event, _progress(row), row.attempts, row.sent_at, row.error
+            )
+            for row in rows
+        ]
 
 
 def _progress(row: Row[Any]) -> Progress:

@@ -55,8 +55,8 @@ def _project_files(draft: Draft, path: Path) -> Iterator[File]:
                 defaults = _defaults(tests, [name, *file.relative_to(folder).parts[:-1]])
                 yield from ((entry, defaults) for entry in read_yaml(file))
             for file in files_in(folder, ".sql"):
-                if setting := _setting_in(file):
-                    draft.leave_out(_whole(file), f"its config `{setting}`", properties.IN_MANIFEST)
+                if config := _setting_in(file):
+                    draft.leave_out(_whole(file), f"its config `{config}`", properties.IN_MANIFEST)
         for folder in _folders(path, project["test-paths"], "tests"):
             for file in files_in(folder, ".sql"):
                 if file.relative_to(folder).parts[0] != "generic":

@@ -1,6 +1,7 @@
 """A contract's quality rules."""
 
 import re
+from collections.abc import Callable
 
 from console.importers import spelling
 from console.importers.draft import Data, LeftOut, only_known, without_templates
@@ -15,6 +16,7 @@ _OPERATORS = {
     "mustBeLessThan": "<",
     "mustBeLessOrEqualTo": "<=",
 }
+_RANGES: dict[str, Callable[[Values], Values]] = {"mustBeBetween": tuple, "mustNotBeBetween": outside}
 _BEFORE_3_1 = {"duplicateCount": "duplicateValues", "validValues": "invalidValues", "nullCheck": "nullValues"}
 _PLACEHOLDER = re.compile(r"\$?(?<!\{)\{(object|table|model|property|column|field)\}")
 
@@ -56,9 +58,6 @@ def _range(entry: Entry) -> Values:
     if len(ends := [end.number() for end in entry.items()]) != 2:
         raise LeftOut("a range is a list of two numbers")
     return between(min(ends), max(ends), open_low=True, open_high=True)
-
-
-_RANGES = {"mustBeBetween": tuple, "mustNotBeBetween": outside}
 
 
 def _query(quality: Entry, column: str | None) -> Data:

@@ -99,8 +99,8 @@ def _conditions(options: Entry, name: str) -> list[Condition]:
         if options[key].is_given:
             values = [value for value in options[key].scalars() if value is not None]
             found.append(Condition({"kind": kind, "values": values}, f"{name} {test} {literals(values)}"))
-    lengths = [first_given(options["valid length"], options[f"valid {side} length"]) for side in ("min", "max")]
-    ranges = {"range": (name, options["valid min"], options["valid max"]), "length": (f"LENGTH({name})", *lengths)}
+    least, most = (first_given(options["valid length"], options[f"valid {side} length"]) for side in ("min", "max"))
+    ranges = {"range": (name, options["valid min"], options["valid max"]), "length": (f"LENGTH({name})", least, most)}
     for kind, (subject, low, high) in ranges.items():
         if bounds := {side: entry.number() for side, entry in (("min", low), ("max", high)) if entry.is_given}:
             sql = " AND ".join(f"{subject} {'>=' if side == 'min' else '<='} {bound}" for side, bound in bounds.items())
