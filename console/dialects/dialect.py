@@ -55,6 +55,8 @@ class Dialect:
     """Types of fixed width whose padding, which is no part of the value, outlives a cast."""
     incomparable: tuple[str, ...] = ()
     """Types without equality, which are compared as text."""
+    has_uuids: bool = False
+    """Whether two values of its UUID type are equal just when their text is."""
     exact: str = "{0}"
     """Text {0}, such that only the very same text equals it."""
     exact_literal: str = "{0}"
@@ -102,6 +104,8 @@ class Dialect:
     """Whether reading a column again costs less than a wide join or a distinct count in the shared scan."""
     parallel_distinct: bool = True
     """False where one COUNT(DISTINCT) makes the whole scan run on one core."""
+    sorts_keys: bool = False
+    """Whether a COUNT(DISTINCT) of its own, by sorting, beats grouping for a key that is not text."""
     partitions_by_floats: bool = True
     packed_integers: tuple[str, str] | None = None
     """A bucket for integer {0}, and the number of distinct ones in a bucket: far fewer groups than keys."""
@@ -174,6 +178,13 @@ class Dialect:
         if column.family is Family.TEXT or column.type.lower() in self.incomparable:
             return self.fill(self.exact, self.text_of(column, value) if self.typed_values else value)
         return value if column.type or self.typed_values else self.fill(self.exact, value)
+
+    def key(self, column: Column, value: Expr) -> Expr:
+        """The value, to tell it from others of its own type. A UUID needs no cast for that, and is far quicker."""
+        return value if self.is_uuid(column) else self.comparable(column, value)
+
+    def is_uuid(self, column: Column) -> bool:
+        return self.has_uuids and column.type.lower() == "uuid"
 
     def read(self, column: Column, value: Any) -> Any:
         """What the warehouse returned for `comparable`, as the column's own value."""

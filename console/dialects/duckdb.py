@@ -20,6 +20,7 @@ DUCKDB = Dialect(
     single_floats=("float",),
     nanosecond_times=("timestamp_ns",),
     instant_literal="TIMESTAMPTZ {0}",
+    has_uuids=True,
     cheap_scans=True,
     packed_integers=("{0} >> 6", "BIT_COUNT(BIT_OR(1::UBIGINT << ({0} & 63)::UBIGINT))"),
     constraint_caveat=("DuckDB may take a CHECK only in CREATE TABLE: then put it there."),

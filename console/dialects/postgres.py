@@ -23,5 +23,7 @@ POSTGRES = Dialect(
     # By way of text, since a cast from a float keeps only 15 digits.
     has_more_decimals="SCALE(TRIM_SCALE(CAST(CAST({0} AS TEXT) AS NUMERIC))) > {1}",
     instant_literal="TIMESTAMPTZ {0}",
+    has_uuids=True,
     parallel_distinct=False,
+    sorts_keys=True,
 )

@@ -5,13 +5,13 @@ from sqlglot import exp
 from console.dialects import syntax
 from console.dialects.syntax import Expr, named, op, own
 from console.model.columns import Column, Family
-from console.rules.measuring import Apart, Rows
+from console.rules.measuring import VALUE, Apart, Rows
 from console.rules.scope import Scope
 
 
 def distinct_count(scope: Scope, columns: list[Column], among: Expr | None, *, has_values: Expr | None) -> Expr | Apart:
     """Distinct keys in the rows that meet `among` and `has_values`; without the latter, NULL is a value."""
-    dialect, keys = scope.dialect, [scope.comparable(column) for column in columns]
+    dialect, keys = scope.dialect, [scope.key(column) for column in columns]
     where = syntax.all_of(among, has_values) if among or has_values else None
     is_single = len(columns) == 1 and has_values is not None
     if is_single and columns[0].family is Family.INTEGER and dialect.packed_integers:
@@ -25,6 +25,8 @@ def distinct_count(scope: Scope, columns: list[Column], among: Expr | None, *, h
     if is_single and dialect.parallel_distinct:
         ignores_only_nulls = among is None and isinstance(has_values, exp.Is)
         return syntax.count_distinct(keys[0] if ignores_only_nulls else syntax.when(where, keys[0]))
+    if is_single and dialect.sorts_keys and (columns[0].family is not Family.TEXT or dialect.is_uuid(columns[0])):
+        return Apart(lambda rows: rows.select([named(syntax.count_distinct(keys[0]), VALUE)], where=where))
     one = [named(syntax.number(1), "one_key")]
     return Apart(lambda rows: rows.regroup(rows.select(one, where=where, also_by=keys), syntax.count()))
 

@@ -88,6 +88,9 @@ class Scope:
     def comparable(self, column: Column) -> Expr:
         return self.dialect.comparable(column, syntax.name(column.name))
 
+    def key(self, column: Column) -> Expr:
+        return self.dialect.key(column, syntax.name(column.name))
+
     def text(self, column: Column) -> Expr:
         return self.dialect.text_of(column, syntax.name(column.name))
 

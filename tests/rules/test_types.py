@@ -1,5 +1,7 @@
 """The column types and collations with which an engine would blur good and bad."""
 
+from uuid import UUID
+
 from tests.support.checks import verdict_of
 from tests.support.engines import execute, make_table
 
@@ -45,6 +47,22 @@ def test_collation_never_turns_a_bad_value_into_a_good_one(url, engine):
         assert figures(url, "lenient", rules) == [3, 3, 3, 1, 1, 1, 1, 4], kind
         segments = verdict_of(url, table="lenient", segment_by=["v"], rules=[{"kind": "row_count"}]).rules
         assert {result.segment["v"]: result.value for result in segments} == {"e": 2, "E": 1, "é": 1, "e ": 1}, kind
+
+
+def test_uuid_keys_meet_each_other_and_their_text(url, engine):
+    one, two, three = (str(UUID(int=number << 120 | 0xAB, version=4)) for number in (1, 2, 255))
+    kind = "UUID" if engine in ("duckdb", "postgres", "mariadb") else "VARCHAR(36)"
+    make_table(url, "uuids", {"v": kind}, [(one,), (one,), (two,), (three,), (None,), (None,)])
+    make_table(url, "uuid_parents", {"v": kind, "text": "VARCHAR(36)"}, [(one, two), (one, three.upper())])
+    rules = [
+        {"kind": "unique", "column": "v"},
+        {"kind": "unique"},
+        {"kind": "metric", "function": "distinct_count", "column": "v"},
+        {"kind": "references", "column": "v", "to": {"table": "uuid_parents"}},
+        {"kind": "references", "column": "v", "to": {"table": "uuid_parents", "column": "text"}},
+        {"kind": "accepted_values", "column": "v", "values": [one, "no uuid"]},
+    ]
+    assert figures(url, "uuids", rules) == [1, 2, 3, 2, 3, 2]
 
 
 def test_padding_of_a_fixed_width_is_no_part_of_the_value(url):

@@ -75,7 +75,7 @@ class Unique(_Key, RowRule):
     def violation(self, scope: Scope) -> Expr:
         as_text = () if scope.dialect.partitions_by_floats else (Family.FLOAT,)
         columns = (*scope.segments, *self._key(scope))
-        key = [scope.text(column) if column.family in as_text else scope.comparable(column) for column in columns]
+        key = [scope.text(column) if column.family in as_text else scope.key(column) for column in columns]
         if digest := scope.dialect.text_digest:
             key += [scope.dialect.fill(digest, scope.comparable(c)) for c in columns if c.family is Family.TEXT]
         if (only := self.only(scope)) is not None:
@@ -163,6 +163,8 @@ def _to_match(scope: Scope, mine: Column, theirs: Column) -> list[list[Expr]]:
     is_alike = len(families) == 1 or families <= set(NUMERIC) or families <= set(TEMPORAL)
     if families <= set(TEMPORAL) and (len(families) > 1 or mine.zoned != theirs.zoned):
         pair = [TimeColumn(scope, column).wall_clock for column in (mine, theirs)]
+    elif dialect.is_uuid(mine) and dialect.is_uuid(theirs):
+        pair = [scope.key(column) for column in (mine, theirs)]
     elif is_alike or not (mine.type and theirs.type):
         pair = [scope.comparable(column) for column in (mine, theirs)]
     else:
