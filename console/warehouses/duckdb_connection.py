@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from contextlib import closing
 from typing import TypeVar
 
 import duckdb
@@ -37,12 +38,27 @@ class DuckDbConnection(Connection):
     def rows(self, sql: str, limit: int | None) -> Rows:
         result = self._bound(sql, self.cursor.execute)
         names = [column[0] for column in result.description]
-        return Rows.of(names, result.fetchall() if limit is None else result.fetchmany(limit + 1), limit)
+        rows = result.fetchall() if limit is None else result.fetchmany(limit + 1)
+        result.abort()  # rows left unread would block the next statement
+        return Rows.of(names, rows, limit)
 
     def stream(self, sql: str) -> Batches:
+        relation, has_begun = self._bound(sql, self.cursor.sql), False
+        try:
+            with self.instance.frugal(), closing(self._batches(relation)) as batches:
+                for batch in batches:
+                    has_begun = True
+                    yield batch
+        except (duckdb.OutOfMemoryException, OSError) as error:  # the latter is how Arrow passes it on
+            if has_begun or "Out of Memory" not in str(error):
+                raise
+            # Some things cannot spill, such as one huge row group of a Parquet file.
+            yield from self._batches(self._bound(sql, self.cursor.sql))
+
+    def _batches(self, relation: duckdb.DuckDBPyRelation) -> Batches:
         import pyarrow as pa
 
-        with self._bound(sql, self.cursor.sql).to_arrow_reader(BATCH_ROWS) as reader:
+        with relation.to_arrow_reader(BATCH_ROWS) as reader:
             yield next(iter(reader), None) or pa.RecordBatch.from_pylist([], schema=reader.schema)
             yield from reader
 

@@ -3,11 +3,13 @@
 Starting one costs some 25 ms and attaching a file to it under 1 ms, so idle ones are kept, with no file attached.
 """
 
+import os
 import shutil
 import tempfile
 import threading
 import uuid
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -16,6 +18,7 @@ import duckdb
 from console.settings import SessionSettings
 
 _MOST_IDLE = 8
+_FRUGAL = {"memory_limit": "400MB", "threads": min(os.cpu_count() or 1, 4)}  # each thread needs a share of the memory
 
 
 def literal(text: object) -> str:
@@ -67,11 +70,24 @@ class Instance:
                 "SET enable_external_file_cache = false;"
                 f"SET allowed_directories = {listing([*confinement.folders, self.scratch])};"
                 f"SET allowed_paths = {listing(confinement.files)};"
+                f"SET allowed_configs = {listing(_FRUGAL)};"
                 "SET enable_external_access = false; SET lock_configuration = true"
             )
         except duckdb.Error:
             self.database.close()
             raise
+
+    @contextmanager
+    def frugal(self) -> Iterator[None]:
+        """Spill rather than grow with the table. A profile that sets the memory or the threads has its way."""
+        names = list(_FRUGAL) if _FRUGAL.keys().isdisjoint(dict(self.confinement.resources)) else []
+        try:
+            for name in names:
+                self.database.execute(f"SET GLOBAL {name} = {literal(_FRUGAL[name])}")
+            yield
+        finally:
+            for name in names:
+                self.database.execute(f"RESET GLOBAL {name}")
 
 
 _lock = threading.Lock()

@@ -1,6 +1,7 @@
 """`make bench`, or `make bench ONLY="peers growth"` for those whose module or name holds one of the words."""
 
 import inspect
+import logging
 import os
 import platform
 import sys
@@ -23,6 +24,7 @@ def main(words):
     chosen = [function for name, function in benchmarks() if not words or any(word in name for word in words)]
     if not chosen:
         sys.exit(f"No such benchmark. Choose from: {', '.join(name for name, _ in benchmarks())}.")
+    logging.disable(logging.WARNING)  # of alerts to owners who have no channel
     print(f"{os.cpu_count()} cores, {platform.machine()}, Python {platform.python_version()}\n")
     print("| Work | Measured | Target | |\n|---|---|---|---|")
     for benchmark in chosen:

@@ -9,7 +9,7 @@ from contextlib import contextmanager
 import pytest
 
 from console.model.errors import QueryError, WarehouseUnavailable
-from console.warehouses import deadline
+from console.warehouses import deadline, duckdb_instances
 from console.warehouses.deadline import Deadline
 from tests.support.engines import execute, make_table, warehouses_at
 
@@ -137,3 +137,29 @@ def test_duckdb_keeps_its_schemas_views_and_macros(duckdb_url):
 def test_sqlite_does_not_take_a_misspelt_name_for_text(file):
     with opened(file) as session, pytest.raises(QueryError, match="no such column"):
         session.rows('SELECT count(*) FROM t WHERE "m" IS NULL')
+
+
+MEMORY = "SELECT current_setting('memory_limit') AS memory FROM range(300000)"
+
+
+@pytest.mark.parametrize("engine", ["duckdb"])
+@pytest.mark.parametrize(("profile", "held_to"), [(None, "381.4 MiB"), ("small", "953.6 MiB")])
+def test_a_stream_is_held_to_little_memory_for_as_long_as_it_lasts(file, profile, held_to):
+    with opened(file, resources=profile) as session:
+        usual = session.rows(MEMORY, 1).rows
+        assert next(session.stream(MEMORY))["memory"][0].as_py() == held_to
+        assert session.rows(MEMORY, 1).rows == usual
+        next(session.stream(MEMORY))
+    with opened(file, resources=profile) as session:
+        assert session.rows(MEMORY, 1).rows == usual
+
+
+@pytest.mark.parametrize("engine", ["duckdb"])
+def test_a_stream_that_cannot_start_in_little_memory_gets_the_usual(file, monkeypatch):
+    monkeypatch.setitem(duckdb_instances._FRUGAL, "memory_limit", "2MB")
+    with opened(file) as session:
+        batches = session.stream(
+            "SELECT len(list(range)) AS n, current_setting('memory_limit') AS m FROM range(2000000)"
+        )
+        [row] = [row for batch in batches for row in batch.to_pylist()]
+        assert (row["n"], row["m"]) == (2_000_000, session.rows(MEMORY, 1).rows[0][0])
