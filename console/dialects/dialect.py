@@ -107,6 +107,8 @@ class Dialect:
     sorts_keys: bool = False
     """Whether a COUNT(DISTINCT) of its own, by sorting, beats grouping for a key that is not text."""
     partitions_by_floats: bool = True
+    list_position: str | None = None
+    """The place of text {0} among a few literals {1}, or NULL, where that is quicker than IN."""
     packed_integers: tuple[str, str] | None = None
     """A bucket for integer {0}, and the number of distinct ones in a bucket: far fewer groups than keys."""
 

@@ -19,6 +19,8 @@ from console.rules.row_rule import RowRule
 from console.rules.rule import OnColumn
 from console.rules.scope import Scope
 
+_SHORT_LIST = 20
+
 
 class NotNull(OnColumn, RowRule):
     """A row is bad when the column is NULL."""
@@ -38,15 +40,22 @@ class _Listed(OnColumn, RowRule):
     values: Annotated[tuple[Scalar, ...], ONE_OR_MANY, Field(min_length=1, max_length=limits.LISTED_VALUES)]
     """The values, compared exactly, letter case included. `null` stands for NULL."""
 
-    def is_listed(self, scope: Scope) -> Expr:
+    def is_listed(self, scope: Scope, *, wanted: bool) -> Expr:
+        """Whether it is in the list or, if that is not `wanted`, whether it is not. Neither holds for a NULL."""
         column = scope.column(self.column)
         literals = [literal_for(scope, column, value) for value in self.values if value is not None]
         value = scope.comparable(column)
         if column.family is Family.TEXT:
             literals = [scope.dialect.fill(scope.dialect.exact_literal, literal) for literal in literals]
+            if scope.dialect.list_position and 0 < len(literals) <= _SHORT_LIST:
+                items = scope.dialect.verbatim(", ".join(map(scope.dialect.inline, literals)))
+                place = scope.dialect.fill(scope.dialect.list_position, value, items)
+                is_missing = syntax.all_of(syntax.has_value(syntax.name(column.name)), syntax.is_null(place))
+                return syntax.has_value(place) if wanted else is_missing
         if column.family is Family.TIMESTAMP:
             value = times.TimeColumn(scope, column).value
-        return syntax.one_of(value, literals) if literals else op(value, "<>", value)
+        is_in = syntax.one_of(value, literals) if literals else op(value, "<>", value)
+        return is_in if wanted else syntax.negated(is_in)
 
     def in_words(self, last: str) -> str:
         return listed([(as_text(value) or "NULL" if value != "" else "''")[:40] for value in self.values], 6, last)
@@ -62,7 +71,7 @@ class AcceptedValues(_Listed):
         return "pass" if None in self.values and self.nulls == "fail" else self.nulls
 
     def violation(self, scope: Scope) -> Expr:
-        return syntax.negated(self.is_listed(scope))
+        return self.is_listed(scope, wanted=False)
 
     @property
     def complaint(self) -> str:
@@ -79,7 +88,7 @@ class RejectedValues(_Listed):
         return "fail" if None in self.values else self.nulls
 
     def violation(self, scope: Scope) -> Expr:
-        return self.is_listed(scope)
+        return self.is_listed(scope, wanted=True)
 
     @property
     def complaint(self) -> str:
