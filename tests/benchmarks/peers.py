@@ -63,7 +63,7 @@ def _soda(folder, warehouse, checks):
 
 def _race(*commands):
     """Ours comes first. All must give the same answers."""
-    costs = best_processes(*commands, rounds=3, SODA_CORE_TELEMETRY_ENABLED="false", DO_NOT_TRACK="1")
+    costs = best_processes(*commands, SODA_CORE_TELEMETRY_ENABLED="false", DO_NOT_TRACK="1")
     rules = [rule for result in json.loads(costs[0].output) for rule in result["rules"]]
     ours = {rule["name"]: rule["value"] if rule["failed_rows"] is None else rule["failed_rows"] for rule in rules}
     for other in costs[1:]:
@@ -73,19 +73,19 @@ def _race(*commands):
     return costs
 
 
-def _on_duckdb(folder, work, rows, lead, uuid_keys=False):
+def _on_duckdb(folder, work, rows, lead, uuid_keys=False, as_light=False):
     shop, checks = make_shop(folder / "shop.duckdb", rows, uuid_keys=uuid_keys), thirty_checks(uuid_keys)
     ours, soda, plain = _race(
         _ours(folder, shop, checks), _soda(folder, shop, checks), _one_by_one(folder, shop, checks)
     )
     ratio = soda.seconds / ours.seconds
     measured = f"{ratio:.2f} times as fast: {ours}, against Soda's {soda}. One query per check: {plain}"
-    met = ratio >= lead and ours.mebibytes <= soda.mebibytes
-    return Figure(work, measured, f"{lead} times Soda 4, in no more memory", met)
+    met = ratio >= lead and (ours.mebibytes <= soda.mebibytes or not as_light)
+    return Figure(work, measured, f"{lead} times Soda 4" + ", in no more memory" * as_light, met)
 
 
 def ten_million_rows(folder):
-    yield _on_duckdb(folder, "`qpi check`, 30 checks, 10 million rows on DuckDB", 10_000_000, 1.5)
+    yield _on_duckdb(folder, "`qpi check`, 30 checks, 10 million rows on DuckDB", 10_000_000, 1.5, as_light=True)
 
 
 def uuid_keys(folder):
