@@ -29,7 +29,7 @@ PIPELINES = {"pipeline", "admin"}
 ADMINS = {"admin"}
 
 FUNCTIONS = [
-    (EVERYONE, "actions.gate", "report wait_for"),
+    (EVERYONE, "actions.gate", "report"),
     (PIPELINES, "actions.gate", "run_here"),
     (PIPELINES, "actions.runs", "start_runs"),
     (PIPELINES, "actions.flows", "complete_flow complete_lineage_run"),

@@ -19,8 +19,6 @@ from console.store.qpis import StoredQpi
 from console.worker.chores import Pace
 from console.worker.worker import Duty, Worker
 
-_POLL_SECONDS = 0.1
-
 Progress = Callable[[int, int], object]
 """Is told how many runs have finished, and of how many."""
 
@@ -35,19 +33,6 @@ def report(context: Context, actor: Actor, tickets: Sequence[Ticket]) -> list[Re
             zip((row.id for row in rows), results.in_full(connection, rows), strict=True)
         )
         return [found.get(ticket.run_id) or _without_run(connection, ticket, context.clock()) for ticket in tickets]
-
-
-def wait_for(
-    context: Context, actor: Actor, tickets: Sequence[Ticket], seconds: float, progress: Progress | None = None
-) -> list[Result]:
-    """The report, once all have finished or the time is up."""
-    require(context, actor, Permission.READ)
-    deadline = time.monotonic() + seconds
-    while (left := _unfinished(context, tickets)) and time.monotonic() < deadline:
-        if progress:
-            progress(len(tickets) - left, len(tickets))
-        time.sleep(_POLL_SECONDS)
-    return report(context, actor, tickets)
 
 
 def run_here(

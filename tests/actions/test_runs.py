@@ -108,9 +108,9 @@ def test_wait_works_off_the_run_ahead_where_there_is_no_worker(sqlite_context):
 def test_a_gate_gets_no_verdict_for_a_run_that_is_late_or_gone(sqlite_context):
     define(sqlite_context, probe("q"))
     tickets = start_runs(sqlite_context, PIPELINE, Request(["q"]))
-    assert gate.wait_for(sqlite_context, PIPELINE, tickets, 0)[0].outcome is None
+    assert gate.report(sqlite_context, PIPELINE, tickets)[0].outcome is None
     delete(sqlite_context, ADMIN, "q")
-    assert gate.wait_for(sqlite_context, PIPELINE, tickets, 60)[0].outcome == "error"
+    assert gate.report(sqlite_context, PIPELINE, tickets)[0].outcome == "error"
 
 
 def test_only_the_newest_run_that_counts_is_the_last_result(sqlite_context):

@@ -11,7 +11,7 @@ from datetime import timedelta
 import pytest
 
 from console.actions import alerts as actions
-from console.actions import gate, runs
+from console.actions import runs
 from console.alerts.delivery import deliver, wait_for_senders
 from console.context import open_context
 from console.model.errors import NotFound
@@ -22,7 +22,7 @@ from console.worker.worker import working
 from tests.support.alerts import external, post, raised, with_channel
 from tests.support.client import with_settings
 from tests.support.receivers import receiving
-from tests.support.runs import BRISK, FAILS, define, eventually, probe, recorded
+from tests.support.runs import BRISK, FAILS, define, eventually, probe, recorded, run_by_a_worker
 from tests.support.stores import ADMIN
 
 TOKEN = "t0ken-in-the-address-0123456789"
@@ -112,7 +112,7 @@ def test_a_channel_that_hangs_delays_no_run_and_no_other_channel(sqlite_context,
         define(context, *(probe(name, FAILS, owner="hung", consumers=["ops"]) for name in "ab"))
         with working(context, BRISK):
             for name in "ab":
-                [result] = gate.wait_for(context, ADMIN, runs.start_runs(context, ADMIN, runs.Request([name])), 60)
+                result = run_by_a_worker(context, name)
                 assert result.outcome == "fail"
                 eventually(lambda: hung.calls)
             eventually(lambda: len(hook.calls) == 2)

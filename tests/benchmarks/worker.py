@@ -8,13 +8,14 @@ import time
 from sqlalchemy import select
 
 from console.actions.applying import apply
-from console.actions.gate import wait_for
+from console.actions.gate import report
 from console.actions.runs import Request, start_runs
 from console.definitions.reading import read_data
 from console.store import tables
 from console.worker.worker import working
 from tests.benchmarks.figures import Figure
 from tests.benchmarks.large_store import ADMIN, empty_store
+from tests.support.runs import run_by_a_worker
 
 _QPIS = 1_000
 _IDLE_SECONDS = 30
@@ -36,7 +37,7 @@ def _run_all(context):
                 break
         time.sleep(0.1)
     taken = time.perf_counter() - started, time.process_time() - cpu
-    assert {result.outcome for result in wait_for(context, ADMIN, tickets, 0)} == {"pass"}
+    assert {result.outcome for result in report(context, ADMIN, tickets)} == {"pass"}
     return taken
 
 
@@ -70,7 +71,7 @@ def idle_worker(folder):
             for number in range(20):
                 time.sleep(dice.random())
                 asked = context.clock()
-                [result] = wait_for(context, ADMIN, start_runs(context, ADMIN, Request([f"probe_{number}"])), 60)
+                result = run_by_a_worker(context, f"probe_{number}")
                 waits.append((result.started_at - asked).total_seconds())
             yield Figure("Run now, the slowest of 20", f"starts in {max(waits):.2f} s", "within 1 s", max(waits) <= 1)
             cpu = time.process_time()

@@ -5,7 +5,6 @@ import random
 import statistics
 from collections import defaultdict
 from datetime import datetime
-from pathlib import Path
 
 import duckdb
 import pytest
@@ -14,9 +13,9 @@ from console.judging.baseline import Point, Scale, Sensitivity, learn_bands
 from console.judging.calendar import Calendar
 from console.judging.drift import Shape, judge_drift
 from console.model.history import Grain
+from tests.support.public_data import FLIGHTS, SERIES, needs_flights, needs_series
 
-DATA = Path(__file__).parents[3] / "shared"
-pytestmark = pytest.mark.skipif(not DATA.is_dir(), reason="the public data sets are not beside the checkout")
+pytestmark = [needs_flights, needs_series]
 FAULTS = (0, 0.4, 0.7, 1.5, 2.3)
 WARM_UP = 35
 
@@ -27,7 +26,7 @@ def bands(points, scale, sensitivity=Sensitivity.MEDIUM):
 
 
 def flights(columns, group="1"):
-    source = duckdb.connect().read_parquet(str(DATA / "flights" / "flights.parquet"))
+    source = duckdb.connect().read_parquet(str(FLIGHTS / "flights.parquet"))
     sql = f"SELECT flight_date::TIMESTAMP, {columns} FROM flights GROUP BY {group} ORDER BY 1"
     return source.query("flights", sql).fetchall()
 
@@ -38,7 +37,7 @@ def flights(columns, group="1"):
 )
 def test_faults_in_real_daily_counts_are_caught_with_few_false_alarms(sensitivity, least_caught, most_false):
     series = defaultdict(dict)
-    with (DATA / "detection" / "series.csv").open() as file:
+    with SERIES.open() as file:
         for row in csv.DictReader(file):
             series[row["series"]][datetime.fromisoformat(row["day"])] = int(row["count"])
     chance, caught, false = random.Random(1), [], []

@@ -1,14 +1,12 @@
 """The known faults of a year of real flights."""
 
-from pathlib import Path
-
 import pytest
 
 from tests.support.checks import verdict_of
 from tests.support.engines import execute
+from tests.support.public_data import FLIGHTS, needs_flights
 
-FLIGHTS = Path(__file__).parents[3] / "shared/flights"
-pytestmark = pytest.mark.skipif(not FLIGHTS.is_dir(), reason="the flights data is absent")
+pytestmark = needs_flights
 
 RULES = [
     {"kind": "not_null", "column": "dep_time"},

@@ -6,7 +6,8 @@ from contextlib import closing
 from datetime import timedelta
 
 from console.actions import applying, gate
-from console.actions.runs import Request
+from console.actions.gate import report
+from console.actions.runs import Request, start_runs
 from console.definitions.reading import read_data
 from console.model.results import Selection
 from console.store import tables
@@ -77,3 +78,9 @@ def eventually(condition, seconds=60):
         assert time.monotonic() < deadline, "it never happened"
         time.sleep(0.02)
     return found
+
+
+def run_by_a_worker(context, name):
+    """Queue it, and wait for its result."""
+    tickets = start_runs(context, ADMIN, Request([name]))
+    return eventually(lambda: [result for result in report(context, ADMIN, tickets) if result.outcome])[0]

@@ -2,7 +2,6 @@
 
 from dataclasses import replace
 from datetime import date, timedelta
-from pathlib import Path
 
 import pytest
 from playwright.sync_api import expect
@@ -13,12 +12,12 @@ from console.context import open_context
 from console.settings import load_settings
 from console.views.definitions import definition
 from tests.support.browser import cells, counter
+from tests.support.public_data import FLIGHTS, needs_flights
 from tests.support.runs import define, eventually, probe, recorded
 from tests.support.served import serving
 from tests.support.stores import ADMIN
 
-FLIGHTS = Path(__file__).parents[3] / "shared" / "flights"
-pytestmark = pytest.mark.skipif(not FLIGHTS.is_dir(), reason="the flights data is absent")
+pytestmark = needs_flights
 
 FIGURES = {
     "rows": ("count(*) FROM flights", "336776"),

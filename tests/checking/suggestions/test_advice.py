@@ -1,5 +1,4 @@
 from datetime import UTC, date, datetime, timedelta
-from pathlib import Path
 
 import duckdb
 import pytest
@@ -12,9 +11,9 @@ from console.checking.suggestions.advice import MOST_RULES, advise, suggest
 from console.checking.suggestions.proposals import Proposal, Sort, with_room
 from console.model.errors import CheckError, Refused
 from tests.support.engines import add_rows, execute, make_table, warehouses_at
+from tests.support.public_data import FLIGHTS, needs_flights
 from tests.support.shop import make_shop, morning, orders
 
-FLIGHTS = Path(__file__).parents[4] / "shared" / "flights"
 NOW = morning(20)
 
 
@@ -146,7 +145,7 @@ def test_limits_leave_room_above_todays_bad_rows(total, share):
     assert rule["warn"]["at_least"] < rule["pass"]["at_least"] <= 100 - 120 * failed / total
 
 
-@pytest.mark.skipif(not FLIGHTS.is_dir(), reason="needs the nycflights13 tables")
+@needs_flights
 @pytest.mark.parametrize(("first", "later"), [(1, 3), (10, 2)])
 def test_suggestions_from_one_month_of_flights_raise_no_fail_on_another(duckdb_url, first, later):
     def load(month):

@@ -2,7 +2,6 @@
 
 import re
 import subprocess
-from pathlib import Path
 
 import pytest
 from playwright.sync_api import expect
@@ -11,14 +10,14 @@ from console.actions import accounts
 from console.views.definitions import definition
 from tests.support.browser import settled
 from tests.support.client import PASSWORD
+from tests.support.public_data import FLIGHTS, needs_flights
 from tests.support.runs import define, eventually, probe, recorded
 from tests.support.served import QPI, serving
 from tests.support.stores import ADMIN
 
-FLIGHTS = Path(__file__).parents[4] / "shared" / "flights"
 ENDLESS = "SELECT count(*), 'never', 1 FROM flights a, flights b, flights c WHERE a.flight + b.flight <> c.flight;"
 
-pytestmark = [pytest.mark.browser, pytest.mark.skipif(not FLIGHTS.is_dir(), reason="The flights data is absent.")]
+pytestmark = [pytest.mark.browser, needs_flights]
 
 
 @pytest.fixture(scope="module")
