@@ -90,7 +90,7 @@ class _Replay:
         judged = [start for start, wanted in zip(starts, is_wanted, strict=True) if wanted]
         if not judged:
             return
-        started = cache(lambda before: self.batches.started(self.reader, before) if since else set())
+        started = cache(lambda: self.batches.started(self.reader, until))
         for bound in self.target.rules:
             if error := found.errors.get(bound.name):
                 yield from ((start, bound.result(Outcome.ERROR, str(error))) for start in judged)
@@ -120,7 +120,7 @@ class _Replay:
         until = shifted(period_start(now, grain), grain, 1 - self.batch.lag) if grain else just_after(now)
         if last and last < now.date():
             final = self._midnight(last + timedelta(days=1)) - timedelta(microseconds=1)
-            until = min(until, self.batches.end_of(period_start(final, grain) if grain else final))
+            until = min(until, self.batches.end_of(period_start(final, grain)) if grain else just_after(final))
         if not first or not grain:
             return None, until
         return shifted(period_start(self._midnight(first), grain), grain, -batch_depth(self.target)), until

@@ -50,6 +50,8 @@ class Batches:
             start = shifted(period_start(self.scope.now, grain), grain, -self.batch.lag)
             earlier = periods_before(start, grain, depth)
         else:
+            if self.column.is_text:  # a stamp that is no time may be the newest load's
+                self.column.refuse_unreadable(reader.rows(self.newest_query())[0][1])
             stamps = [
                 self.column.read(stamp) for (stamp,) in reader.rows(self.stamps_query(depth)) if stamp is not None
             ]
@@ -84,12 +86,14 @@ class Batches:
         return grouped(self.scope, self.column.within(start, end), self.key)
 
     def started_query(self, before: When) -> exp.Select:
-        """The segments that had rows by then."""
-        return grouped(self.scope, self.column.within(None, before)).select([named(syntax.count(), "earlier_rows")])
+        oldest = named(syntax.call("MIN", self.column.value), "oldest")
+        return grouped(self.scope, self.column.within(None, before)).select([oldest])
 
-    def started(self, reader: Reader, before: datetime) -> set[str]:
-        rows = grouped(self.scope, None)
-        return {group_of(rows, row)[1] for row in reader.rows(self.started_query(before)) if row[-1]}
+    def started(self, reader: Reader, before: datetime) -> dict[str, float]:
+        """The segments that had rows by then, each with the start of its first batch as a POSIX time."""
+        rows, answer, grain = grouped(self.scope, None), reader.rows(self.started_query(before)), self.batch.grain
+        oldest = {group_of(rows, row)[1]: self.column.read(row[-1]) for row in answer if row[-1] is not None}
+        return {segment: (period_start(at, grain) if grain else at).timestamp() for segment, at in oldest.items()}
 
     def newest_query(self) -> exp.Select:
         newest = syntax.call("MAX", syntax.when(self.column.compared("<=", self.scope.now), self.column.value))

@@ -1,9 +1,11 @@
 """Each rule's earlier readings: from the warehouse's batches or, without those, from earlier runs."""
 
+import math
+from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from datetime import UTC, datetime
-from functools import cache
+from functools import cache, partial
 
 from console.checking.batches import Batches
 from console.checking.job import Job
@@ -97,7 +99,7 @@ class Past:
         return {segment: timeline[-depth:] for segment, timeline in timelines.items()}
 
     def earlier_batches(
-        self, reader: Reader, batches: Batches, window: Window, rules: Sequence[Bound]
+        self, reader: Reader, batches: Batches, window: Window, rules: Sequence[Bound], present: Scan
     ) -> dict[str, Timelines | CheckError]:
         """One grouped query for all the rules, reaching back only as far as one of them has nothing remembered."""
         if not window.start or not window.earlier:
@@ -107,17 +109,19 @@ class Past:
         since = min(_first_unknown(wanted[name], cells) for name, cells in known.items())
         again = [start for start in window.earlier if start >= since]
         found = scan(reader, batches.rows_between(since, window.start), rules, batches=len(again))
-        started = cache(lambda before: batches.started(reader, before))
+        started = cache(partial(batches.started, reader, window.start))
         histories: dict[str, Timelines | CheckError] = {}
         for bound in rules:
             if error := history_error(found, bound):
                 histories[bound.name] = error
                 continue
             cells, fresh, empty = known[bound.name], cells_of(found, bound, batches), empty_reading(bound)
+            segments = {*fresh, *(segment for segment, each in cells.items() if _has_rows(each))}
+            segments |= {segment for _, segment in present.readings[bound.name]}  # it may be back after a long gap
             # Every batch gets a reading without a segment, which is how the next run knows that it was measured.
             filled = {
                 segment: {start.timestamp(): fresh.get(segment, {}).get(start.timestamp(), empty) for start in again}
-                for segment in {"", *fresh, *(segment for segment, each in cells.items() if _has_rows(each))}
+                for segment in {"", *segments}
             }
             if not bound.rule.compare:
                 self.remember(bound, filled)
@@ -150,7 +154,7 @@ def cells_of(found: Scan, bound: Bound, batches: Batches) -> Cells:
 
 
 def timelines(
-    cells: Cells, starts: Sequence[datetime], empty: Reading, started: Callable[[datetime], set[str]]
+    cells: Cells, starts: Sequence[datetime], empty: Reading, started: Callable[[], Mapping[str, float]]
 ) -> Timelines:
     """A segment's history starts at its first row, and from then on a batch without it has 0 rows."""
     moments = [start.timestamp() for start in starts]
@@ -159,7 +163,7 @@ def timelines(
         line = [(start, readings.get(moment, empty)) for start, moment in zip(starts, moments, strict=True)]
         first = next((index for index, (_, reading) in enumerate(line) if reading.rows), len(line))
         is_placeholder = not segment and len(cells) > 1
-        if first and not is_placeholder and segment not in started(starts[0]):
-            line = line[first:]
+        if first and not is_placeholder:  # a rule's own filter may leave it none of the segment's first rows
+            line = line[min(first, bisect_left(moments, started().get(segment, math.inf))) :]
         found[segment] = [] if is_placeholder else line
     return found

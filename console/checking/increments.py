@@ -75,6 +75,13 @@ class Axis:
             places = max(places, 20)  # without a declared scale, a later value may have more places than this one
         return _WIDE.add(edge, Decimal(1).scaleb(-places))
 
+    def comes_again(self, edge: Decimal | datetime) -> bool:
+        """Whether the clocks are yet to repeat this wall-clock time, so that later rows will sort below it."""
+        is_instant = self.column.zoned and self.times and not self.times.is_text
+        if not isinstance(edge, datetime) or is_instant:
+            return False
+        return edge.replace(fold=1).timestamp() > self.scope.now.timestamp()
+
     def compared(self, operator: str, edge: Edge) -> Expr:
         if self.times and isinstance(edge, datetime):
             return self.times.compared(operator, edge)
@@ -161,7 +168,8 @@ def incremental_window(job: Job, reader: Reader, axis: Axis) -> Window:
     if highest is None:
         return axis.window(lower, lower)  # no rows; or on a first run all of them, none having a value to go by
     marker = axis.read(highest)
-    return replace(increment(axis, lower, axis.successor(marker)), marker=axis.spell(marker))
+    window = increment(axis, lower, axis.successor(marker))
+    return window if axis.comes_again(marker) else replace(window, marker=axis.spell(marker))
 
 
 def selective_window(job: Job, scope: Scope) -> Window:

@@ -133,7 +133,9 @@ class Inspection:
         found = self._found
         learning = [b for b in self.target.rules if learns_from_batches(b) and b.name not in found.errors]
         histories = (
-            past.earlier_batches(self.reader, self.batches, self.window, learning) if self.batches and learning else {}
+            past.earlier_batches(self.reader, self.batches, self.window, learning, found)
+            if self.batches and learning
+            else {}
         )
         results = list(self.target.broken)
         for bound in self.target.rules:

@@ -83,7 +83,8 @@ def _of_source(job: Job, reader: Reader, source: Source) -> list[Statement]:
         )
     elif job.mode is Mode.FULL and job.qpi.batch and not job.qpi.batch.grain:
         batches = Batches(whole.scope, job.qpi.batch)
-        first = [("Find the newest load", batches.stamps_query(batch_depth(whole)))]
+        first = [("Look for stamps that are no times", batches.newest_query())] if batches.column.is_text else []
+        first.append(("Find the newest load", batches.stamps_query(batch_depth(whole))))
         window = Window(batches.column.within("batch_start", "batch_end"))
     else:
         window = find_window(job, reader, source, whole)
@@ -121,7 +122,8 @@ def _history(look: Inspection) -> Iterator[Step]:
     if learning := list(filter(learns_from_batches, look.target.rules)):
         rows = batches.rows_between("history_start", look.window.start or "batch_start")
         yield from _scan("Measure earlier batches", rows, learning, batch_depth(look.whole))
-        yield "If the earliest of those is empty: look for rows before it", batches.started_query("history_start")
+        before = look.window.start or "batch_start"
+        yield "If the earliest of those is empty: find the first rows", batches.started_query(before)
     for bound in filter(depth_of, look.ageing_rules):
         yield f"Learn the cadence of {bound.column}", arrivals.arrivals_query(bound, arrivals.earlier_times(bound))
     yield "If the batch is empty: find the newest that is not", batches.newest_query()

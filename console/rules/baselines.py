@@ -80,7 +80,9 @@ def baselines(rule: Rule, history: History, start: int, background: Background) 
     usable = [index for index, entry in enumerate(history) if _is_usable(rule, *entry, background)]
     judged = [index for index in usable if index >= start]
     found = _learned(rule, [history[index] for index in usable], len(usable) - len(judged), background)
-    by_index = dict(zip(judged, found, strict=True))
+    by_index: dict[int, Baseline] = dict(zip(judged, found, strict=True))
+    if isinstance(rule, Distribution):  # a column that has never held a number has lost none
+        by_index |= dict.fromkeys(range(usable[0] if usable else len(history)), NO_ROWS)
     return [by_index.get(i) or _excuse(*history[i], background) for i in range(start, len(history))]
 
 

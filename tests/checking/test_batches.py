@@ -68,3 +68,9 @@ def test_the_filter_leaves_the_column_bare_for_an_index(postgres_url):
     sent = verdict_of(postgres_url, table="t", batch={"column": "at", "grain": "day"}, rules=[COUNT]).sql[0]
     assert '"at" >= ' in sent
     assert '"at" < ' in sent
+
+
+def test_an_older_load_does_not_stand_in_for_one_whose_stamp_is_no_time(url):
+    make_table(url, "t", {"at": "text", "x": "integer"}, [("2026-07-08", 1), ("09.07.2026", None)])
+    verdict = verdict_of(url, table="t", batch={"column": "at"}, rules=[{"kind": "not_null", "column": "x"}])
+    assert "at is not an ISO date or time" in verdict.error

@@ -130,3 +130,27 @@ def test_schema_drift_is_judged_against_the_last_run(daily):
     drifted = verdict_of(url, memory=Memory(first.measurements), **keys)
     assert drifted.outcome == "fail"
     assert "region" in drifted.message
+
+
+def test_a_segment_that_is_back_after_a_long_gap_is_not_new(daily):
+    url = daily([2] * 8, region=lambda back, n: "US" if n and back in (0, 7) else "EU")
+    (back,) = [r for r in verdict_of(url, **BY_DAY, segment_by="region", rules=[RELATIVE]).rules if r.value is None]
+    assert (back.segment, back.outcome) == ({"region": "US"}, "fail")
+
+
+def test_history_starts_at_the_first_row_whatever_the_rule_filters(daily):
+    url, keys = daily([2, 2, 9]), {**BY_DAY, "rules": [{**RELATIVE, "where": "n > 5"}]}
+    assert verdict_of(url, **keys).outcome == "fail"
+    assert [result.outcome for result in backtest(job_of(url, **keys))] == ["info", "pass", "fail"]
+
+
+def test_a_backtest_of_dated_loads_ends_on_its_last_day(daily):
+    job = job_of(daily([1, 1, 1]), table="loads", batch={"column": "day"}, rules=[RELATIVE])
+    assert [result.batch for result in backtest(job, last=date(2026, 7, 8))] == ["2026-07-07", "2026-07-08"]
+
+
+def test_a_learned_distribution_fails_when_its_numbers_all_go_missing(daily):
+    url = daily([5] * 30)
+    execute(url, "UPDATE loads SET n = NULL WHERE day = DATE '2026-07-09'")
+    rules = [{"kind": "distribution", "column": "n", "learn": {}}, {"kind": "not_null", "column": "day"}]
+    assert verdict_of(url, **BY_DAY, rules=rules).outcome == "fail"

@@ -99,3 +99,11 @@ def test_open_bounds_fit_a_timestamp_in_nanoseconds(duckdb_url):
     make_table(duckdb_url, "t", {"k": "TIMESTAMP_NS", "x": "integer"}, [(MOMENT, 1)])
     query = "SELECT * FROM t WHERE k >= {{{lower_bound}}} AND k < {{{upper_bound}}}"
     assert run(duckdb_url, table=None, query=query).rules[0].total_rows == 1
+
+
+def test_rows_of_an_hour_that_the_clocks_repeat_are_all_judged(url):
+    make_table(url, "t", {"k": "text", "x": "integer"}, [("2025-10-26T00:45:00Z", 1)])
+    first = run(url, at="2025-10-26T00:50:00Z", timezone="Europe/Berlin")
+    add_rows(url, "t", [("2025-10-26T01:15:00Z", None)])
+    second = run(url, first.marker, "advance", at="2025-10-26T02:00:00Z", timezone="Europe/Berlin")
+    assert (first.rules[0].total_rows, second.outcome, second.marker) == (1, "fail", "2025-10-26T02:45:00")

@@ -47,7 +47,7 @@ class Distribution(OnColumn, Rule):
             return own_rows(self, scope) | {"counts": Listing(lambda rows: self._commonest(rows, column))}
         numbers, _ = numbers_of(self, scope, column)
         percentiles = {f"p{each}": aggregates.percentile(scope, numbers, each / 100) for each in PERCENTILES}
-        return {"rows": syntax.count(syntax.has_value(numbers)), **percentiles}
+        return own_rows(self, scope) | {"numbers": syntax.count(syntax.has_value(numbers)), **percentiles}
 
     def _commonest(self, rows: Rows, column: Column) -> exp.Select:
         value = rows.scope.comparable(column)
@@ -65,7 +65,9 @@ class Distribution(OnColumn, Rule):
             return Reading(None)
         if self._is_numeric(scope):
             percentiles = {str(each): as_number(values[f"p{each}"]) for each in PERCENTILES}
-            return Reading(None, rows, detail=None if None in percentiles.values() else {"percentiles": percentiles})
+            if None in percentiles.values():
+                return Reading(None, rows)
+            return Reading(None, int(values["numbers"]), detail={"percentiles": percentiles})
         counts = Counter[str]()
         for value, times in values.get("counts", ()):
             label = as_text(scope.dialect.read(scope.column(self.column), value))
