@@ -39,10 +39,14 @@ def known_query(rows: Rows, bound: Bound, keys: Iterable[Key] | None) -> exp.Sel
     scope = bound.scope
     columns = tuple(dict.fromkeys((*scope.segments, *scope.row_key)))
     bad = replace(scope, dataset=Dataset("", syntax.subquery(bad_rows_query(rows, bound, columns), "bad"), columns))
-    lists = [_listed(scope, column, keys and {key[i] for key in keys}) for i, column in enumerate(scope.row_key)]
+    lists = [
+        _listed(scope, column, keys and {key[i] for key in keys})
+        for i, column in enumerate(scope.row_key)
+        if column.family not in (Family.OTHER, Family.FLOAT)  # their text is no literal that finds them again
+    ]
     values = [scope.comparable(column) for column in scope.row_key]
     keyed = [syntax.named(value, f"key_{index}") for index, value in enumerate(values, 1)]
-    query = grouped(bad, syntax.all_of(*lists)).select(
+    query = grouped(bad, syntax.all_of(*lists) if lists else None).select(
         [*keyed, syntax.named(syntax.count(), "bad_rows")], also_by=values
     )
     return query.limit(10 * KNOWN_ROWS, copy=False)

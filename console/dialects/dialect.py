@@ -192,6 +192,8 @@ class Dialect:
         """What the warehouse returned for `comparable`, as the column's own value."""
         if column.family is Family.TEXT and self.exact_encoding and isinstance(value, bytes):
             return value.decode(self.exact_encoding)
+        if isinstance(value, str) and column.type.lower().split("(")[0] in self.padded_text:
+            return value.rstrip(" ")
         return bool(value) if column.family is Family.BOOLEAN and value in (0, 1) else value
 
     def time_of(self, column: Column, value: Expr) -> Expr:

@@ -7,6 +7,7 @@ from console.model.columns import Family
 POSTGRES = Dialect(
     name="postgres",
     title="PostgreSQL",
+    padded_text=("character", "bpchar"),
     full_match='{0} COLLATE "C" ~ {1}',
     flavour=Flavour({**LOOK_AROUND, r"\A": "^", r"\z": "$"}, r"\U{0:08X}", "^(?:{0})$", most_repeats=255),
     is_nan="{0} = 'NaN'",

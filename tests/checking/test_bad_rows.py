@@ -71,3 +71,17 @@ def test_a_profile_lists_only_values_that_recur_and_are_not_excluded(duckdb_url)
     n, name, region, tier = profile.columns
     assert (profile.rows, n.distinct_count, n.percentiles["50"], region.null_percent) == (20, 20, 9.5, 25)
     assert (region.top_values["EU"], name.top_values, tier.top_values) == (15, {}, {})
+
+
+@pytest.mark.parametrize(
+    ("kind", "old", "new"),
+    [("CHAR(3)", "a", "b"), ("BYTEA", "a", "b"), ("FLOAT8", "NaN", "1.5"), ("TEXT[]", "{a}", "{b}")],
+)
+def test_a_key_of_any_type_can_be_known(postgres_url, kind, old, new):
+    make_table(postgres_url, "orders", {"id": kind, "amount": "integer"})
+    execute(postgres_url, f"INSERT INTO orders VALUES ('{old}', -1)")
+    keys = {"table": "orders", "key": "id", "rules": [POSITIVE]}
+    memory = Memory(known_rows=acceptance.bad_keys(job_of(postgres_url, **keys)))
+    execute(postgres_url, f"INSERT INTO orders VALUES ('{new}', -1)")
+    (rule,) = verdict_of(postgres_url, memory=memory, **keys).rules
+    assert (rule.failed_rows, rule.known_rows) == (1, 1)
