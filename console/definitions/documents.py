@@ -48,6 +48,7 @@ def load(content: str | bytes, source: str) -> list[Document]:
         raise refusal(f"Larger than {limits.FILE_BYTES:,} bytes. Split it into several files.", source)
     yaml = YAML(typ="safe", pure=True)
     yaml.max_depth = limits.NESTING
+    yaml.composer.warn_double_anchors = False  # YAML allows them: an alias means the latest
     try:
         return [_Reader(source).document(node) for node in yaml.compose_all(content)]
     except MarkedYAMLError as error:
@@ -56,7 +57,9 @@ def load(content: str | bytes, source: str) -> list[Document]:
             raise refusal(_TOO_DEEP, source, mark and mark.line + 1) from None
         advice = next((mend for sign, mend in _MENDS.items() if sign in problem), _MEND)
         raise refusal(f"Not valid YAML: {problem}. {advice}.", source, mark and mark.line + 1) from None
-    except (YAMLError, ValueError, OverflowError, AssertionError) as error:
+    except (KeyError, AssertionError):  # the library's two ways of meeting %YAML 1.9
+        raise refusal("Not readable as YAML. If it has a %YAML line, remove that.", source) from None
+    except (YAMLError, ValueError, OverflowError) as error:
         problem = str(error).partition("\n")[0]
         raise refusal(f"Not readable as YAML: {problem}. Save it as UTF-8 text.", source) from None
 
@@ -116,10 +119,10 @@ class _Reader:
         kind, text = str(node.tag).removeprefix(_TAG), node.value
         if kind == "null":
             return None
-        if kind == "bool":
+        if kind == "bool" and text.lower() in ("true", "false"):  # under %YAML 1.1, so are yes and NO
             return text.lower() == "true"
         if kind in ("int", "float") and _PLAIN_NUMBER.fullmatch(text):
             return int(text) if kind == "int" else float(text)
-        if kind in ("str", "int", "float", "timestamp", "value", "merge"):
+        if kind in ("str", "bool", "int", "float", "timestamp", "value", "merge"):
             return text.encode(errors="replace").decode()  # an escape can spell half a surrogate pair
         raise self.refuse(f"The tag {node.tag} is not understood. Remove it, or quote the value.", node)

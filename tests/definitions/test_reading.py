@@ -85,6 +85,7 @@ def test_a_fault_is_refused_with_its_file_line_qpi_and_mend(old, new, line, said
         (CLEAN + "  - {name: ORDERS, external: true}\n", "taken by orders in qpis.yaml, line 2"),
         ("qpis: !!python/name:os.system x", "not understood"),
         ("qpis: " + "[" * 5000, "levels deep"),
+        ("qpis:\n%YAML 1.9\n---\n  a: b\n", "%YAML line"),
         ("qpis: &a [*a]", "levels deep"),
         ("description: café".encode("cp1252"), "UTF-8"),
         ("#" * (limits.FILE_BYTES + 1), "Split it"),
@@ -156,3 +157,15 @@ def test_a_damaged_file_is_read_or_refused_and_never_raises_anything_else(edits)
 def test_a_name_may_be_in_any_script_and_its_accents_have_one_spelling():
     names = [parse_qpi({"name": name, "external": True}).name for name in ("cafe\u0301", "हिन्दी")]
     assert names == ["caf\xe9", "हिन्दी"]
+
+
+@pytest.mark.filterwarnings("error")
+def test_an_older_version_line_and_a_reused_anchor_change_nothing():
+    rule = "{kind: accepted_values, column: &a c, values: &a [yes, NO, true]}"
+    (qpi,) = read_text(f"%YAML 1.1\n---\nqpis: [{{name: a, table: t, rules: [{rule}]}}]").qpis
+    assert qpi.rules[0].values == ("yes", "NO", True)
+
+
+def test_a_kind_that_is_no_unicode_is_refused():
+    with pytest.raises(Invalid, match="no kind"):
+        parse_qpi({"name": "a", "table": "t", "rules": [{"kind": "\ud800"}]})
