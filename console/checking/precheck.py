@@ -17,7 +17,7 @@ from console.model.findings import Finding, advisory, blocking
 from console.model.outcomes import Mode
 from console.model.results import Selection
 from console.model.wording import did_you_mean, listed
-from console.rules.kinds.metrics import Reconcile
+from console.rules.kinds.metrics import Metric, Reconcile
 from console.rules.kinds.values import Expression
 from console.rules.placeholders import Placeholders
 from console.rules.row_rule import RowRule
@@ -93,8 +93,8 @@ def _of_check(qpi: Qpi, library: Library, warehouses: Warehouses) -> Iterator[Fi
             there = _engine(warehouses, rule.with_.warehouse or qpi.warehouse)
             if there not in DIALECTS:
                 yield blocking(f"Rule {name}: the engine of the warehouse {rule.with_.warehouse} runs probes only.")
-            for sql in filter(None, (rule.with_.where, rule.sql)):
-                yield from _guarded(guard.check_expression, sql, there, (), f"Rule {name}, with: ")
+            for check, sql in ((guard.check_expression, rule.with_.where), (guard.check_aggregate, rule.sql)):
+                yield from _guarded(check, sql, there, (), f"Rule {name}, with: ") if sql else ()
 
 
 _BOUNDS = ("lower_bound", "upper_bound")
@@ -111,7 +111,8 @@ def _of_rule(place: str, rule: Rule, library: Library, engine: str, given: tuple
         yield blocking(f"{place}: {error}")
     given += ("column",) * (len(rule.column_names) == 1)
     for key, sql in completed(rule, library, None).user_sql.items():
-        yield from _guarded(guard.check_expression, sql, engine, given, f"{place}, {key}: ")
+        check = guard.check_aggregate if isinstance(rule, Metric) and key == "sql" else guard.check_condition
+        yield from _guarded(check, sql, engine, given, f"{place}, {key}: ")
 
 
 @lru_cache(maxsize=4096)

@@ -27,6 +27,10 @@ Wrap = Callable[[exp.Select], exp.Select]
 """Puts a probe's three columns before the measurements."""
 
 _RULES_IN_A_SCAN = 250  # PostgreSQL selects at most 1,664 columns
+_ALIKE = (
+    "Two results cannot be told apart. Cast the columns of segment_by to text in a query, "
+    "and let a metric's SQL give one row."
+)
 
 
 @dataclass
@@ -94,6 +98,8 @@ def _read(reader: Reader, rows: Rows, rules: Sequence[Bound], found: Scan, batch
     if rows.scope.segments and len(answer) > SEGMENTS * batches:
         answer, found.is_cut = answer[:-1], True
     groups = [group_of(rows, row) for row in answer]
+    if len(set(groups)) < len(groups) and (rows.scope.segments or not rows.groups):  # one would hide the other
+        raise QueryError(_ALIKE if rows.scope.segments else "Its SQL gave several rows. Make it one aggregate.")
     found.rows = sum(row[width] for row in answer)
     start = width + 1
     for bound in rules:

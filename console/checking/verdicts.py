@@ -64,10 +64,11 @@ def verdict_of(qpi: Qpi, results: Sequence[RuleResult], mode: Mode, remark: str 
             score, [100, *(b for limit in (qpi.pass_, qpi.warn) if limit for _, b in limit.comparisons)]
         )
         message = f"The score is {shown}; it must be {qpi.pass_.in_words()}. {message}"
-    if _checked_nothing(results):
+    if empty := _unchecked(results):
         at_best = _ON_EMPTY[qpi.on_empty or ("pass" if mode is Mode.INCREMENTAL else "warn")]
         if at_best.rank <= outcome.rank:
-            message, remark = remark or f"There were no {'new ' if mode is Mode.INCREMENTAL else ''}rows to check.", ""
+            which, where = "new " if mode is Mode.INCREMENTAL else "", f" in {listed(empty, 8)}" if qpi.tag else ""
+            message, remark = remark or f"There were no {which}rows to check{where}.", ""
             score = None  # of nothing
         outcome = worst([outcome, at_best])
     value = results[0].value if len(results) == 1 and not qpi.pass_ else score
@@ -82,8 +83,8 @@ def verdict_of(qpi: Qpi, results: Sequence[RuleResult], mode: Mode, remark: str 
     )
 
 
-def _checked_nothing(results: Sequence[RuleResult]) -> bool:
-    """Whether some dataset gave its rules no rows, with no rule there that would notice."""
+def _unchecked(results: Sequence[RuleResult]) -> list[str]:
+    """The datasets that gave their rules no rows, with no rule there that would notice."""
     seen: dict[str | None, int] = defaultdict(int)
     watched = set()
     for result in results:
@@ -91,7 +92,7 @@ def _checked_nothing(results: Sequence[RuleResult]) -> bool:
             seen[result.table] += result.total_rows
         if result.outcome in POINTS and KINDS[result.kind].watches_arrival:
             watched.add(result.table)
-    return any(not rows and table not in watched for table, rows in seen.items())
+    return [str(table) for table, rows in seen.items() if not rows and table not in watched]
 
 
 def _summary(qpi: Qpi, results: Sequence[RuleResult]) -> str:

@@ -9,7 +9,15 @@ from console.model.findings import Finding, advisory, blocking
 from console.model.limits import NESTING, SQL_CHARACTERS
 from console.model.wording import listed
 
-__all__ = ["check_expression", "check_probe", "check_query", "check_statement", "without_terminator"]
+__all__ = [
+    "check_aggregate",
+    "check_condition",
+    "check_expression",
+    "check_probe",
+    "check_query",
+    "check_statement",
+    "without_terminator",
+]
 
 _PROBE_COLUMNS = ("test", "message", "value")
 _MOST_FINDINGS = 10
@@ -43,6 +51,16 @@ def check_expression(sql: str, dialect: str) -> list[Finding]:
     """A filter, row expression or aggregate, which will stand between brackets on lines of its own."""
     refusal = _past_limits(sql, dialect) or _scanned(sql, dialect, _expression, "SELECT ( ", "\n)")
     return refusal or _parsed(f"SELECT 1 WHERE ({sql}\n)", dialect)[0]
+
+
+def check_condition(sql: str, dialect: str) -> list[Finding]:
+    """An expression that will stand in a column of a rule's measurement."""
+    return check_expression(sql, dialect) or _one_value(sql, dialect, is_aggregate=False)
+
+
+def check_aggregate(sql: str, dialect: str) -> list[Finding]:
+    """An expression that is a rule's measurement."""
+    return check_expression(sql, dialect) or _one_value(sql, dialect, is_aggregate=True)
 
 
 def check_statement(sql: str, dialect: str) -> list[Finding]:
@@ -117,3 +135,9 @@ def _parsed(sql: str, dialect: str) -> tuple[list[Finding], list[str] | None]:
 
     findings, columns = inspect(sql, dialect)
     return list(dict.fromkeys(findings))[:_MOST_FINDINGS], columns
+
+
+def _one_value(sql: str, dialect: str, *, is_aggregate: bool) -> list[Finding]:
+    from console.guard.tree import not_one_value
+
+    return list(not_one_value(sql, dialect, is_aggregate=is_aggregate))

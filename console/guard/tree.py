@@ -42,6 +42,21 @@ def inspect(sql: str, dialect: str) -> tuple[list[Finding], list[str] | None]:
     return findings, query.named_selects if isinstance(query, exp.Query) and not _has_star(query) else None
 
 
+def not_one_value(sql: str, dialect: str, *, is_aggregate: bool) -> Iterator[Finding]:
+    """For an expression that parses: what an engine would answer without complaint, and only in part."""
+    if dialect not in ("duckdb", "sqlite"):
+        return
+    tree = sqlglot.parse_one(f"SELECT 1 WHERE ({sql}\n)", read=dialect).args["where"]
+    nodes = list(tree.walk(prune=lambda node: isinstance(node, exp.Query)))
+    if any(isinstance(node, exp.Columns) and not node.args.get("unpack") for node in nodes):
+        yield blocking("COLUMNS(...) gives a result for each column, and a rule judges one. Name the columns.")
+    has_column, may_aggregate = (
+        any(isinstance(node, kinds) for node in nodes) for kinds in (exp.Column, exp.AggFunc | exp.Anonymous)
+    )
+    if is_aggregate and dialect == "sqlite" and has_column and not may_aggregate:
+        yield blocking("It is no aggregate, so SQLite would take it from any one row. Use one, such as SUM or MIN.")
+
+
 def _has_star(query: exp.Query) -> bool:
     return any(column.is_star or column.find(exp.Columns) for column in query.selects) or not query.selects
 

@@ -31,4 +31,5 @@ def test_an_entry_that_matches_no_column_is_an_error_of_its_own(check, entry):
 
 
 def test_an_empty_table_under_a_tag_is_no_pass(check):
-    assert check(["orders.cust_id", "nothing.id"]).outcome == "warning"
+    verdict = check(["orders.cust_id", "nothing.id"])
+    assert (verdict.outcome, verdict.message) == ("warning", "There were no rows to check in nothing.")
