@@ -31,7 +31,7 @@ def literal_for(scope: Scope, column: Column, value: Scalar | Decimal) -> Expr:
             return dialect.literal(moment if column.zoned else moment.replace(tzinfo=None))
     except (ValueError, KeyError):
         raise misfit(column, value) from None
-    return dialect.literal(text if column.type or value is None else value)
+    return dialect.literal(text if column.type or column.family is Family.TEXT or value is None else value)
 
 
 def _number_for(dialect: Dialect, column: Column, number: Decimal) -> Expr:

@@ -111,6 +111,8 @@ class DuckDbConnection(Connection):
 
 
 def _column(name: str, kind: str) -> Column:
+    if kind == '"NULL"':
+        return Column(name, "", Family.TEXT)
     matching = (family for family, pattern in _FAMILIES.items() if re.fullmatch(pattern, kind, re.DOTALL))
     family = Family.OTHER if kind.endswith("]") else next(matching, Family.OTHER)
     return Column(name, kind, family, zoned=family is Family.TIMESTAMP and ("ZONE" in kind or "TZ" in kind))

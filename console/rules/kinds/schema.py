@@ -58,7 +58,11 @@ class Schema(Rule):
     def since(self, before: Mapping[str, str], reading: Reading) -> Reading:
         now = reading.detail
         faults = [f"{name} is gone." for name in before if name not in now]
-        faults += [f"{n} went from {was} to {now[n]}." for n, was in before.items() if now.get(n, was) != was]
+        faults += [
+            f"{name} went from {was or 'no type'} to {now[name] or 'no type'}."
+            for name, was in before.items()
+            if now.get(name, was) != was
+        ]
         return _with_faults(reading, faults + [f"{name} is new." for name in now if name not in before])
 
     def found(self, reading: Reading, shown: str) -> str:

@@ -32,7 +32,7 @@ def typed_columns(
         return cursor.execute(f"SELECT {', '.join(expressions)} FROM ({rows})").fetchall()[0]
 
     # This first pass also reads every field, so a row that is out of shape shows now.
-    examples = aggregates([f"min(nullif(trim({column}), ''))" for column in names])
+    examples = aggregates([f"max(trim({column}))" for column in names])
     sample = cursor.execute(f"{rows} LIMIT {_SAMPLE_ROWS}").fetchall()
     candidates = {
         column: _candidates([example, *(row[place] for row in sample)], options)
@@ -41,7 +41,11 @@ def typed_columns(
     }
     fitting = _fitting(candidates, aggregates)
     settled = {(each[0].option, each[0].choice) for each in fitting.values() if len(each) == 1}
-    readings = {column: column for column in names}
+    # A column without a value tells no type, and NULL fits whichever a rule or a probe expects.
+    readings = {
+        column: "NULL" if example is None and names[column] not in options.text_columns else column
+        for column, example in zip(names, examples, strict=True)
+    }
     for column, rivals in fitting.items():
         chosen = [each for each in rivals if (each.option, each.choice) in settled]
         if len(chosen) != 1:
