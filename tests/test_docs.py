@@ -10,6 +10,7 @@ from pathlib import Path
 
 import pytest
 import typer.main
+from typer.testing import CliRunner
 
 from console.checking.check import check
 from console.checking.job import Job
@@ -76,12 +77,24 @@ def test_getting_started_goes_as_it_says(tmp_path):
     assert "-4" in done.stdout
 
 
-def test_every_command_is_documented():
-    def names(command, path):
-        inner = getattr(command, "commands", None)
-        return [name for word, each in inner.items() for name in names(each, f"{path} {word}")] if inner else [path]
+def commands(command, path="qpi"):
+    inner = getattr(command, "commands", None)
+    return [name for word, each in inner.items() for name in commands(each, f"{path} {word}")] if inner else [path]
 
-    assert not undocumented(names(typer.main.get_command(command_line()), "qpi"), "cli.md")
+
+COMMANDS = commands(typer.main.get_command(command_line()))
+
+
+def test_every_command_is_documented():
+    assert not undocumented(COMMANDS, "cli.md")
+
+
+def test_each_usage_line_marks_an_argument_once():
+    app = command_line()
+    for command in COMMANDS:
+        shown = CliRunner().invoke(app, [*command.split()[1:], "--help"]).output
+        [usage] = re.findall(r"Usage:.*", shown)
+        assert not re.search(r"\[\[|\.\.\..\.\.\.", usage), usage
 
 
 def test_every_key_of_a_definition_and_of_a_result_is_documented():

@@ -101,7 +101,7 @@ def remove_user(
 
 @users.command("link")
 def make_link(
-    name: Annotated[str | None, typer.Argument(metavar="[NAME]", help="By default, the oldest admin.")] = None,
+    name: Annotated[str | None, typer.Argument(metavar="NAME", help="By default, the oldest admin.")] = None,
     port: Annotated[int, typer.Option(help="That of `qpi serve`, where there is no public_url.")] = 8501,
     config: options.Config = None,
     store: options.Store = None,

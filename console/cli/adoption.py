@@ -98,7 +98,7 @@ class Tool(StrEnum):
 
 @commands.command("import", rich_help_panel=_PANEL)
 def import_(
-    tool: Annotated[Tool, typer.Argument(case_sensitive=False, help="The tool whose checks they are.")],
+    tool: Annotated[Tool, typer.Argument(metavar="TOOL", case_sensitive=False, help="The tool whose checks they are.")],
     path: Annotated[Path, typer.Argument(metavar="PATH", help="A file or a folder; for dbt, also manifest.json.")],
     schema: Annotated[str | None, typer.Option(metavar="NAME", help="The schema of tables named without one.")] = None,
     config: Annotated[Path | None, typer.Option(hidden=True)] = None,

@@ -47,7 +47,7 @@ def apply(
 
 @commands.command(rich_help_panel=_PANEL)
 def export(
-    names: Annotated[list[str] | None, typer.Argument(metavar="[NAME]...", help="By default, all.")] = None,
+    names: Annotated[list[str] | None, typer.Argument(metavar="NAME", help="By default, all.")] = None,
     as_json: options.Json = False,
     config: options.Config = None,
     store: options.Store = None,

@@ -17,7 +17,7 @@ commands = typer.Typer()
 _PANEL = "History"
 _TABLE_ROWS = 50
 
-Names = Annotated[list[str] | None, typer.Argument(metavar="[NAME]...", help="Only these QPIs.")]
+Names = Annotated[list[str] | None, typer.Argument(metavar="NAME", help="Only these QPIs.")]
 Limit = Annotated[
     int | None, typer.Option(min=1, max=10**9, help=f"At most so many. By default {_TABLE_ROWS}, or all with --json.")
 ]
@@ -110,7 +110,7 @@ def audit(
 @commands.command(rich_help_panel=_PANEL)
 def bad_records(
     name: str,
-    run_time: Annotated[str | None, typer.Argument(help="By default, the last result.")] = None,
+    run_time: Annotated[str | None, typer.Argument(metavar="RUN_TIME", help="By default, the last result.")] = None,
     as_json: options.Json = False,
     config: options.Config = None,
     store: options.Store = None,

@@ -15,7 +15,7 @@ _TABLE_ROWS = 50
 
 @commands.command(rich_help_panel=_PANEL)
 def incidents(
-    name: Annotated[str | None, typer.Argument(metavar="[NAME]", help="Only this QPI's.")] = None,
+    name: Annotated[str | None, typer.Argument(metavar="NAME", help="Only this QPI's.")] = None,
     status: Annotated[str | None, typer.Option(help="Only open, acknowledged, resolved or unresolved ones.")] = None,
     limit: Annotated[
         int | None,

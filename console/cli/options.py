@@ -10,7 +10,7 @@ from console.model.clock import parse_time, system_clock
 
 _SETTINGS = "Settings"
 
-Files = Annotated[list[Path], typer.Argument(metavar="FILE...", help="Definitions files, or folders of them.")]
+Files = Annotated[list[Path], typer.Argument(metavar="FILE", help="Definitions files, or folders of them.")]
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON array, and nothing else.")]
 At = Annotated[str | None, typer.Option(metavar="TIME", help="As if it were this time, such as 2026-03-29T04:00:00Z.")]
 Junit = Annotated[Path | None, typer.Option(metavar="FILE", help="Also write the results as JUnit XML.")]

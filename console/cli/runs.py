@@ -25,7 +25,7 @@ _ROWS = "Which rows"
 
 @commands.command(rich_help_panel=_PANEL)
 def run(
-    names: Annotated[list[str] | None, typer.Argument(metavar="[NAME]...", help="The QPIs to run.")] = None,
+    names: Annotated[list[str] | None, typer.Argument(metavar="NAME", help="The QPIs to run.")] = None,
     type_: Annotated[str | None, typer.Option("--type", help="Run the QPIs of this type.")] = None,
     everything: Annotated[bool, typer.Option("--all", help="Run every QPI that is not retired.")] = False,
     at: options.At = None,
@@ -67,7 +67,7 @@ def run(
 @commands.command(rich_help_panel=_PANEL)
 def terminate(
     name: str,
-    run_time: Annotated[str | None, typer.Argument(help="As `qpi runs` prints it.")] = None,
+    run_time: Annotated[str | None, typer.Argument(metavar="RUN_TIME", help="As `qpi runs` prints it.")] = None,
     as_json: options.Json = False,
     config: options.Config = None,
     store: options.Store = None,
@@ -105,7 +105,9 @@ def flow_completed(
 
 @commands.command(rich_help_panel=_PANEL)
 def post_results(
-    file: Annotated[Path, typer.Argument(allow_dash=True, help="JSON: a result or a list of them. - is stdin.")],
+    file: Annotated[
+        Path, typer.Argument(metavar="FILE", allow_dash=True, help="JSON: a result or a list of them. - is stdin.")
+    ],
     as_json: options.Json = False,
     config: options.Config = None,
     store: options.Store = None,

@@ -18,7 +18,9 @@ _PANEL = "The store"
 
 @commands.command(rich_help_panel=_PANEL)
 def copy_store(
-    target: Annotated[str, typer.Argument(help="An empty PostgreSQL database's URL, or the path of a new file.")],
+    target: Annotated[
+        str, typer.Argument(metavar="TARGET", help="An empty PostgreSQL database's URL, or the path of a new file.")
+    ],
     live: Annotated[bool, typer.Option("--live", help="Copy although a worker is running, as for a backup.")] = False,
     config: options.Config = None,
     store: options.Store = None,
@@ -38,7 +40,7 @@ def copy_store(
 
 @commands.command(rich_help_panel=_PANEL)
 def export_signals(
-    file: Annotated[Path, typer.Argument(help="Ending in .csv or .parquet.")],
+    file: Annotated[Path, typer.Argument(metavar="FILE", help="Ending in .csv or .parquet.")],
     since: Annotated[str | None, typer.Option("--from", metavar="TIME", help="From this run time on.")] = None,
     until: Annotated[str | None, typer.Option("--to", metavar="TIME", help="Up to, but not, this run time.")] = None,
     config: options.Config = None,
